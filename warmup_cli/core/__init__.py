@@ -1,0 +1,1 @@
+"""The arithmetic. Pure: no I/O, no changing globals, standard library only."""

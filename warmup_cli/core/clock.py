@@ -1,0 +1,86 @@
+"""When a scheduler ticks: the map between optimizer steps and its own clock."""
+
+import math
+from collections.abc import Iterable
+from fractions import Fraction
+
+from .quantities import Exact, ceil_div, plain
+
+
+class Clock:
+    """Ticks `per_call` times after each step, from `offset`. No tick is below 0."""
+
+    interval = "step"
+
+    def __init__(self, per_call: int = 1, per_epoch: Exact = 1, offset: int = 0) -> None:
+        self.per_call = per_call
+        self.per_epoch = per_epoch
+        self.offset = offset
+
+    def tick(self, step: float) -> float:
+        tick = step * self.per_call + self.offset
+        return tick if tick > 0 else 0
+
+    def each_tick(self, steps: range) -> Iterable[float]:
+        first = steps.start * self.per_call + self.offset
+        if first < 0:
+            return map(self.tick, steps)
+        return range(first, steps.stop * self.per_call + self.offset, steps.step * self.per_call)
+
+    def first_step(self, tick: float) -> int:
+        """The first step that is at or past `tick`."""
+        return max(0, self.steps_in(math.ceil(tick) - self.offset)) if tick > 0 else 0
+
+    def ticks_in(self, steps: Exact) -> float:
+        return plain(steps * self.per_call)
+
+    def steps_in(self, ticks: float) -> int:
+        return ceil_div(math.ceil(ticks), self.per_call)
+
+
+class EpochClock(Clock):
+    """Ticks after each epoch. A step that straddles two belongs to the one that it ends in."""
+
+    interval = "epoch"
+
+    def tick(self, step: float) -> float:
+        steps, epochs = self.per_epoch.numerator, self.per_epoch.denominator
+        return super().tick(((int(step) + 1) * epochs - 1) // steps)
+
+    def each_tick(self, steps: range) -> Iterable[float]:
+        return map(self.tick, steps)
+
+    def ticks_in(self, steps: Exact) -> float:
+        return ceil_div(steps, self.per_epoch) * self.per_call
+
+    def steps_in(self, ticks: float) -> int:
+        return math.floor(super().steps_in(ticks) * self.per_epoch)
+
+
+class FractionClock(Clock):
+    """Is told `epoch + i / iters` at each step. Its ticks are always floats."""
+
+    interval = "fraction"
+
+    def tick(self, step: float) -> float:
+        steps, epochs = self.per_epoch.numerator, self.per_epoch.denominator
+        epoch, rest = divmod(step * epochs, steps)
+        return epoch + rest / steps
+
+    def each_tick(self, steps: range) -> Iterable[float]:
+        return map(self.tick, steps)
+
+    def first_step(self, tick: float) -> int:
+        step = math.ceil(Fraction(tick) * self.per_epoch)
+        if step > 0 and self.tick(step - 1) >= tick:
+            return step - 1
+        return step if self.tick(step) >= tick else step + 1
+
+    def ticks_in(self, steps: Exact) -> float:
+        return plain(steps / self.per_epoch)
+
+    def steps_in(self, ticks: float) -> int:
+        return self.first_step(ticks)
+
+
+CLOCKS = {clock.interval: clock for clock in (Clock, EpochClock, FractionClock)}
