@@ -1,0 +1,1 @@
+"""One module per kind of config. Each has a `KIND`, and is found by being here."""
