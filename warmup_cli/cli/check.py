@@ -1,0 +1,58 @@
+"""`check`"""
+
+from ..output import messages
+from ..output.terminal import prose, show
+from ..planner import findings_of, notes_of
+from .inputs import config_of, design_beside, exit_code, log_of, one_settings, require_lr
+from .options import Explain, Json, LogPath, RunOptions
+from .plan import show_explanation
+
+
+def check(
+    run: RunOptions, log: LogPath = None, json: Json = False, explain: Explain = False
+) -> int:
+    """\b
+    Examples:
+      warmup-cli check train.yaml --N 52002 --W 8
+      warmup-cli check train.yaml --N 52002 --W 8 --log out/trainer_state.json
+      warmup-cli check --N 50k --B 128 --E 90 --sched 'StepLR(opt, 30)'
+
+    Say what is wrong with a run's schedule and how to fix it. With --log, also whether the real
+    run followed it. Exits 1 on a finding of severity error.
+    """
+    logged = log_of(log)
+    designed = design_beside(logged, one_settings(run), config_of(run))
+    findings, verdict = list(findings_of(designed)), None
+    if logged:
+        from ..diagnosis import diagnose
+
+        require_lr(designed)
+        verdict = diagnose(designed, logged)
+        findings += filter(None, [verdict.finding])
+
+    if json:
+        from ..output import machine
+
+        result: dict[str, object] = {"findings": machine.findings_json(findings)}
+        if verdict:
+            followed = not verdict.finding if verdict.conclusive else None
+            result["log"] = {
+                "points": verdict.points,
+                "followed": followed,
+                "summary": verdict.summary,
+            }
+        machine.write_json(result)
+    else:
+        lines = messages.finding_lines(findings)
+        if not findings:
+            opening = "All is well" if not verdict or verdict.conclusive else "The plan is sound"
+            summary = (
+                f"{designed.run.total:,} steps, warmup {designed.warmup:,},"
+                f" {designed.timeline.name}"
+            )
+            lines = prose(f"{opening}: {summary}.", "green")
+        show(lines + (prose(verdict.summary) if verdict else []))
+    if explain:
+        show_explanation(designed, beside_data=json)
+    messages.report(notes_of(designed))
+    return exit_code(findings, run.strict)

@@ -1,0 +1,104 @@
+"""`plan`"""
+
+import sys
+from typing import Annotated
+
+from ..core.errors import InputError
+from ..core.quantities import choice
+from ..design import Design, design
+from ..output import messages
+from ..output.terminal import Line, show
+from ..planner import FIELDS, Plan, notes_of, plan_of
+from .inputs import config_of, exit_code, one_settings
+from .options import Explain, Json, RunOptions, Text, chosen_format, format_option, option
+
+FORMATS = ("table", "json", "yaml", "env", "csv", "config")
+_DATASET = "--N and --B, or --iters-per-epoch"
+_NEEDS = {
+    "iters_per_epoch": _DATASET,
+    "opt_steps_per_epoch": f"{_DATASET}, and a whole number of steps to an epoch",
+    "epochs": _DATASET,
+    "total_tokens": "--seq-len and --B",
+    "lr": "--lr",
+}
+
+
+def plan(
+    run: RunOptions,
+    format: Annotated[Text, format_option(FORMATS)] = None,
+    json: Json = False,
+    get: Annotated[
+        Text,
+        option(
+            "--get",
+            metavar="FIELD",
+            help=f"Print one bare value: {', '.join(FIELDS)}.",
+            words=FIELDS,
+        ),
+    ] = None,
+    prefix: Annotated[
+        Text, option("--prefix", metavar="TEXT", help="Put before each name of --format env.")
+    ] = None,
+    explain: Explain = False,
+) -> int:
+    """\b
+    Examples:
+      warmup-cli plan --N 403733 --B 16 --A 8 --E 120 --W 4
+      warmup-cli plan --N 52002 --B 4 --E 3 --W 8 --trainer hf --warmup 3%
+      warmup-cli plan --tokens 300B --seq-len 2048 --global-batch 1024
+      warmup-cli plan train.yaml --N 52002 --W 8 --get total_steps
+
+    Count a run's iterations, optimizer steps and warmup steps. `--format config` prints them in
+    the trainer's own keys.
+    """
+    kind = chosen_format(FORMATS, format, json, get)
+    if prefix is not None and kind != "env":
+        raise InputError("--prefix needs --format env")
+    field = None if get is None else choice(get.replace("-", "_"), "--get", FIELDS)
+    designed = design(config_of(run)(one_settings(run)))
+    planned = plan_of(designed)
+    if field:
+        print(_value(planned, field))
+    elif kind == "table":
+        from ..output.plan_table import plan_lines
+
+        show(plan_lines(designed, planned))
+    else:
+        _write(kind, designed, planned, prefix or "")
+    if explain:
+        show_explanation(designed, beside_data=kind != "table")
+    messages.report(notes_of(designed), planned.findings)
+    return exit_code(planned.findings, run.strict)
+
+
+def show_explanation(designed: Design, beside_data: bool) -> None:
+    from ..output.explain import explanation
+
+    lines = explanation(designed, plan_of(designed))
+    show(lines if beside_data else [Line(), *lines], sys.stderr if beside_data else sys.stdout)
+
+
+def _value(planned: Plan, field: str) -> object:
+    value = getattr(planned, field)
+    if value is None:
+        raise InputError(
+            f"--get {field}: this run does not determine it; it needs {_NEEDS.get(field, '--B')}"
+        )
+    return value
+
+
+def _write(kind: str, designed: Design, planned: Plan, prefix: str) -> None:
+    from ..output import machine
+
+    if kind == "json":
+        machine.write_json(machine.plan_record(planned))
+    elif kind == "yaml":
+        machine.write_yaml(planned)
+    elif kind == "env":
+        machine.write_env(planned, prefix)
+    elif kind == "csv":
+        machine.write_csv([FIELDS, planned[: len(FIELDS)]])
+    else:
+        from ..output.snippet import snippet
+
+        print(snippet(designed, planned))

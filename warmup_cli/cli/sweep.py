@@ -1,0 +1,52 @@
+"""`sweep`"""
+
+from typing import Annotated
+
+from ..output import messages
+from ..output.terminal import show
+from ..planner import notes_of
+from .inputs import config_of, exit_code, one_settings
+from .options import Explain, Json, RunOptions, Text, chosen_format, format_option
+from .plan import show_explanation
+
+FORMATS = ("table", "json", "csv")
+
+
+def sweep(
+    run: RunOptions,
+    format: Annotated[Text, format_option(FORMATS)] = None,
+    json: Json = False,
+    explain: Explain = False,
+) -> int:
+    """\b
+    Examples:
+      warmup-cli sweep --N 52002 --B 4 --A 8 --E 3 --W 1,2,4,8
+      warmup-cli sweep --N 52002 --B 4 --E 3 --W 1,2,4,8 --global-batch 128
+      warmup-cli sweep train.yaml --N 52002 --B 2,4 --W 4,8 --format csv
+
+    Plan every combination. --B, --A, --E, --W and --global-batch take comma lists.
+    """
+    from .. import sweep as sweeping
+    from ..output import machine, sweep_table
+
+    kind = chosen_format(FORMATS, format, json)
+    shared = one_settings(run, without=sweeping.AXES)
+    cells, first = sweeping.sweep(shared, run._asdict(), config_of(run))
+    notes = notes_of(first) if first else []
+    if len(cells) > 1:
+        notes = [f"in the first possible row, {note}" for note in notes]
+    if kind == "json":
+        machine.write_json_rows(sweep_table.records(cells))
+    elif kind == "csv":
+        machine.write_csv(sweep_table.csv_rows(cells))
+    else:
+        show(sweep_table.sweep_lines(cells))
+        notes += sweep_table.how_to_keep_it_the_same(cells)
+    if explain and first:
+        show_explanation(first, beside_data=kind != "table")
+    impossible = sum(cell.plan is None for cell in cells)
+    if impossible and kind != "table":
+        notes.append(f"{impossible:,} of {len(cells):,} rows are impossible; see their `error`")
+    findings = sweep_table.first_of_each(cells)
+    messages.report(notes, findings)
+    return 1 if impossible else exit_code(findings, run.strict)

@@ -1,0 +1,56 @@
+"""What the drawings draw: a schedule, or a log, as the LR's range over stretches of steps."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from ..core.logs import Log
+from ..design import Design
+
+Point = tuple[int, float]
+LOGGED = "logged"
+
+
+class Series(NamedTuple):
+    label: str
+    warmup: int
+    # The lowest and highest point from one step to another, if there is any.
+    extremes: Callable[[int, int], tuple[Point, Point] | None]
+
+
+def labels(designs: Sequence[Design]) -> list[str]:
+    """Each schedule's name, numbered where several share it."""
+    names = [designed.timeline.name for designed in designs]
+    return [name if names.count(name) == 1 else f"{name}#{n}" for n, name in enumerate(names, 1)]
+
+
+def planned(label: str, designed: Design) -> Series:
+    timeline = designed.timeline
+
+    def extremes(first: int, last: int) -> tuple[Point, Point]:
+        low, high = ((step, timeline.lr(step)) for step in timeline.extremes(first, last))
+        return (low, high) if low[1] <= high[1] else (high, low)  # noise can swap them
+
+    return Series(label, designed.warmup, extremes)
+
+
+def logged(log: Log) -> Series:
+    def extremes(first: int, last: int) -> tuple[Point, Point] | None:
+        start, stop = bisect_left(log.steps, first), bisect_right(log.steps, last)
+        lrs = log.lrs[start:stop]
+        if not lrs:
+            return None
+        low, high = min(lrs), max(lrs)
+        return (log.steps[start + lrs.index(low)], low), (log.steps[start + lrs.index(high)], high)
+
+    return Series(LOGGED, 0, extremes)
+
+
+def columns(steps: range, count: int) -> list[tuple[int, int]]:
+    """The first and last step of each column. The first column is the first step alone."""
+    first, size = steps[0], steps[-1] - steps[0] + 1
+    if size <= count:
+        return [(step, step) for step in steps for _ in range(count // size)]
+    edges = [first + 1 + n * (size - 1) // (count - 1) for n in range(count)]
+    return [(first, first), *((start, stop - 1) for start, stop in pairwise(edges))]
