@@ -1,0 +1,1 @@
+"""Runs the real frameworks: for the live tests, and to record the offline fixtures."""
