@@ -74,7 +74,12 @@ def _sampled(log: Log, differs_at: int) -> Log:
 
 
 def _cause(designed: Design, log: Log) -> Cause:
-    finders: tuple[Callable[[Design, Log], Cause | None], ...] = (_clock, _refit, _no_decay)
+    finders: tuple[Callable[[Design, Log], Cause | None], ...] = (
+        _still_rising,
+        _clock,
+        _refit,
+        _no_decay,
+    )
     for find in finders if len(log.steps) >= ENOUGH_POINTS else ():
         if cause := find(designed, log):
             return cause
@@ -83,6 +88,27 @@ def _cause(designed: Design, log: Log) -> Cause:
     return Cause(
         "The cause cannot be told from these points.",
         "see the two side by side with `warmup-cli curve` and the same options",
+    )
+
+
+def _still_rising(designed: Design, log: Log) -> Cause | None:
+    """A log that never leaves a linear warmup shows its slope, but neither its length nor peak."""
+    slopes = [
+        (log.lrs[n + 1] - log.lrs[n]) / max(1, log.steps[n + 1] - log.steps[n])
+        for n in range(len(log.steps) - 1)
+    ]
+    slope, peak = slopes[-1], designed.timeline.curve.peak
+    if slope <= 0 or not all(slope / 2 < other < slope * (1 + 1e-6) for other in slopes):
+        return None
+    warmup = round((peak - (designed.settings.warmup_lr or 0)) / slope)
+    either = [f"a warmup of {warmup:,} steps at the planned peak"] * (peak >= log.lrs[-1])
+    if designed.warmup >= log.steps[-1]:
+        either.append(f"a peak of {slope * designed.warmup:.4g} at the planned warmup")
+    return Cause(
+        f"The log is still warming up at step {log.steps[-1]:,}, by {slope:.4g} a step."
+        + (f" That is {', or '.join(either)}." if either else ""),
+        f"compare {designed.settings.name('warmup')} and {designed.settings.name('lr')} with the"
+        " training script's",
     )
 
 
@@ -161,7 +187,9 @@ def _refit(designed: Design, log: Log) -> Cause | None:
     if factor > 1 and math.isclose(length * factor, total, rel_tol=0.01):
         fast = _too_fast(designed, factor, clock.steps_in(fitted.warmup) * factor, total)
         return Cause(f"{text} {fast.text}", fast.fix)
-    settings = ", ".join(change.fix for change in changes)
+    settings = (" " if all(c.fix.startswith("--") for c in changes) else ", ").join(
+        c.fix for c in changes
+    )
     return Cause(text, f"what ran is {settings}; plan with that, or correct the training script")
 
 

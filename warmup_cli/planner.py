@@ -37,6 +37,8 @@ def knob(designed: Design, role: str) -> Knob | None:
     settings, bound, keys = designed.settings, designed.bound, designed.matched.keys
     if role == "sched":
         return Knob(keys[""], "key") if keys else Knob("--sched", "option")
+    if role == "warmup" and bound.spec.roles.get("warmup_share") in bound.typed:
+        role = "warmup_share"
     name, value = bound.spec.roles.get(role), bound.value(role)
     value = value if isinstance(value, int | float) else 0
     if name in bound.typed:

@@ -21,6 +21,7 @@ SHAPES = {
     "deepspeed.WarmupDecayLR": True,
     "deepspeed.WarmupCosineLR": True,
 }
+Point = tuple[int, float]
 _LAGS = range(5)  # mixed precision often skips the first few updates
 
 
@@ -95,7 +96,7 @@ class _Search:
         except (InputError, OverflowError):
             return False
 
-    def error(self, guess: Guess, point: tuple[int, float], lag: int) -> float:
+    def error(self, guess: Guess, point: Point, lag: int) -> float:
         timeline = self.timeline(guess)
         try:
             return timeline.noiseless(max(0, point[0] - lag)) - point[1] if timeline else math.nan
@@ -105,8 +106,7 @@ class _Search:
     def guesses(self) -> Iterator[Guess]:
         planned, logged = self.planned, self.highest[1]
         for lag in _LAGS:
-            yield from self._scaled("peak", self.highest, lag)
-            yield from self._scaled("floor", self.falling, lag)
+            yield from self._scaled(planned, "peak", self.highest, lag)
         if logged <= 0:
             return
         peaks = dict.fromkeys(
@@ -122,14 +122,15 @@ class _Search:
                     if self.fits(guess, rising):
                         yield from self._lengths(guess)
 
-    def _scaled(self, field: str, point: tuple[int, float], lag: int) -> Iterator[Guess]:
+    def _scaled(self, base: Guess, field: str, point: Point, lag: int) -> Iterator[Guess]:
         """The LR is linear in the peak and in the floor, so two values give the right one."""
-        step = self.planned.peak / 2
-        now = getattr(self.planned, field)
-        here = self.error(self.planned, point, lag)
-        there = self.error(_with(self.planned, field, now + step), point, lag)
-        if abs(there - here) > 0 and 0 < (solved := now - here * step / (there - here)) < 1e18:
-            yield _with(self.planned, field, float(f"{solved:.10g}"))
+        now, step = getattr(base, field), base.peak / 2
+        here = self.error(base, point, lag)
+        there = self.error(_with(base, field, now + step), point, lag)
+        if abs(there - here) > 0 and -step * 1e-9 < (solved := now - here * step / (there - here)):
+            value = float(f"{solved:.10g}") if solved > step * 1e-9 else 0.0
+            if value < base.peak if field == "floor" else 0 < value < 1e18:
+                yield _with(base, field, value)
 
     def _warmups(self, base: Guess) -> Iterator[Guess]:
         yield base
@@ -148,9 +149,10 @@ class _Search:
         tick = max(1, math.ceil(clock.tick(self.falling[0])))
         for lag in _LAGS:
             yield from self._solved(base, "length", self.falling, lag, tick, 1000 * tick)
+            yield from self._scaled(base, "floor", self.falling, lag)
 
     def _solved(
-        self, base: Guess, field: str, point: tuple[int, float], lag: int, low: int, high: int
+        self, base: Guess, field: str, point: Point, lag: int, low: int, high: int
     ) -> Iterator[Guess]:
         def error(value: int) -> float:
             return self.error(_with(base, field, value), point, lag)

@@ -1,5 +1,6 @@
 """`check`"""
 
+from ..design import Design
 from ..output import messages
 from ..output.terminal import prose, show
 from ..planner import findings_of, notes_of
@@ -46,13 +47,16 @@ def check(
         lines = messages.finding_lines(findings)
         if not findings:
             opening = "All is well" if not verdict or verdict.conclusive else "The plan is sound"
-            summary = (
-                f"{designed.run.total:,} steps, warmup {designed.warmup:,},"
-                f" {designed.timeline.name}"
-            )
-            lines = prose(f"{opening}: {summary}.", "green")
+            lines = prose(f"{opening}: {_summary(designed)}.", "green")
         show(lines + (prose(verdict.summary) if verdict else []))
     if explain:
         show_explanation(designed, beside_data=json)
     messages.report(notes_of(designed))
     return exit_code(findings, run.strict)
+
+
+def _summary(designed: Design) -> str:
+    """Names W, which no config states and users forget."""
+    run = designed.run
+    world = f" at W = {run.sizes.W}" if designed.settings.samples else ""
+    return f"{run.total:,} steps{world}, warmup {designed.warmup:,}, {designed.timeline.name}"

@@ -35,7 +35,7 @@ class RunOptions(NamedTuple):
     config: Annotated[
         Text,
         typer.Argument(
-            metavar="[CONFIG]",
+            metavar="CONFIG",
             show_default=False,
             help=(
                 "A YAML or JSON file of transformers, TRL, LLaMA-Factory, axolotl, DeepSpeed,"

@@ -11,7 +11,7 @@ from .options import Text
 
 def schedules(
     name: Annotated[
-        Text, typer.Argument(metavar="[NAME]", help="A schedule or a library.", show_default=False)
+        Text, typer.Argument(metavar="NAME", help="A schedule or a library.", show_default=False)
     ] = None,
 ) -> int:
     """\b

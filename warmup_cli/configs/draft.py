@@ -51,7 +51,7 @@ class Draft:
             return
         present = keys.has(key)
         self._values[field] = value
-        source = f"{key} in {keys.path}" if present else f"{self.kind}'s default for {key}"
+        source = f"{key} in {keys.path.name}" if present else f"{self.kind}'s default for {key}"
         self._origins[field] = Origin(key, source, present)
         if key in keys.repeated:
             self.overridden(
@@ -69,7 +69,7 @@ class Draft:
         self._values |= values
         if values.get("samples"):
             self._origins["samples"] = Origin(
-                "--N", f"--N, as {self.keys.path} filters or repeats it"
+                "--N", f"--N, as {self.keys.path.name} filters or repeats it"
             )
 
     def drop(self, field: str) -> None:
@@ -91,7 +91,9 @@ class Draft:
         keys: Keys | None = None,
     ) -> None:
         """`key` chose the schedule; `labels` gives the key behind each argument."""
-        call = Call(name, (), arguments or {}, {"": key, **(labels or {})})
+        call = Call(
+            name, (), arguments or {}, {"": key, **(labels or {})}, str((keys or self.keys).path)
+        )
         self.put("sched", call, key, keys)
 
     def take_length(self, epochs_key: str, default: float, steps_key: str | None = None) -> None:

@@ -4,12 +4,13 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
-from .quantities import plain
 from .run import Run
 from .timeline import Timeline
 from .warmup import smooth
 
 _JOINTS = {"option": " ", "key": ": ", "argument": "="}
+_EACH_STEP = "tick it each step (--interval step)"
+_EACH_EPOCH = "tick it once an epoch (--interval epoch)"
 
 
 class Knob(NamedTuple):
@@ -54,7 +55,8 @@ def set_warmup(subject: Subject, steps: int, exactly: bool = False) -> str:
     if exactly and ("ratio" in knob.name or "epochs" in knob.name):
         return f"--warmup {steps}"
     if "ratio" in knob.name:
-        return knob.set(number(float(f"{steps / subject.run.total:.2g}")))
+        whole = subject.timeline.curve.length or subject.timeline.clock.ticks_in(subject.run.total)
+        return knob.set(number(float(f"{ticks / whole:.2g}")))
     if "epochs" in knob.name and subject.run.sizes.S:
         return knob.set(number(steps // subject.run.sizes.S))
     return knob.set(number(ticks))
@@ -73,42 +75,41 @@ def shorter_warmup(subject: Subject) -> str:
     fix = f"use {set_warmup(subject, steps)}"
     typed = subject.timeline.curve.warmup
     if clock.interval != "step" and clock.ticks_in(total) < typed < total:
-        return (
-            f"the scheduler ticks by epochs, so it takes {number(typed)} for epochs: {fix}, or"
-            " tick it each step (--interval step)"
-        )
+        return f"it ticks by epochs, so {number(typed)} counts as epochs: {fix}, or {_EACH_STEP}"
     return fix
 
 
-def _wrong_clocks(subject: Subject) -> Iterator[tuple[float, str]]:
-    """Lengths that a known mistake gives, each with that mistake."""
+class _Mistake(NamedTuple):
+    length: float  # that it gives the schedule
+    cause: str
+    other_fix: str = ""
+
+
+def _wrong_clocks(subject: Subject) -> Iterator[_Mistake]:
     clock, run = subject.timeline.clock, subject.run
     total, accum, world = run.total, run.sizes.A, run.sizes.W
     if clock.interval != "step":
-        yield total, "it is sized in steps but ticks by epochs (--interval step ticks each step)"
+        yield _Mistake(total, "it is sized in steps but ticks by epochs", _EACH_STEP)
     if clock.per_call > 1:
-        yield (
+        yield _Mistake(
             clock.ticks_in(total) / clock.per_call,
-            f"under {run.trainer.name} it ticks {clock.per_call} times"
-            f" ({run.trainer.ticks_per_step.formula}) for each call",
+            f"under {run.trainer.name} its clock runs {clock.per_call} times too fast"
+            f" (x {run.trainer.ticks_per_step.formula})",
         )
     if clock.interval != "step":
         return
     if run.epochs and run.sizes.S > 1:
-        yield (
-            float(run.epochs),
-            "it is sized in epochs but ticks each step (--interval epoch ticks once an epoch)",
-        )
+        yield _Mistake(float(run.epochs), "it is sized in epochs but ticks each step", _EACH_EPOCH)
         if run.epochs > 1:
-            yield float(run.sizes.S), "it is sized for one epoch"
+            yield _Mistake(float(run.sizes.S), "it is sized for one epoch")
     for factor, letters, counted in (
         (accum, "A", "batches, not optimizer steps"),
         (world, "W", "the steps of one process on all the data"),
         (accum * world, "A * W", "the batches of all processes"),
     ):
         if factor > 1:
-            yield total * factor, f"it counts {counted} (x {letters} = {factor})"
-            yield total / factor, f"it was divided by {letters} = {factor} once too often"
+            yield _Mistake(total * factor, f"it counts {counted} (x {letters} = {factor})")
+            yield _Mistake(total / factor, f"it was divided by {letters} = {factor} once too often")
 
 
 def fit_length(subject: Subject) -> str:
@@ -118,14 +119,9 @@ def fit_length(subject: Subject) -> str:
     ticks = clock.ticks_in(run.total - subject.cooldown)
     if curve.length is None:
         return _slower_decay(subject)
-    cause = next(
-        (
-            why
-            for wrong, why in _wrong_clocks(subject)
-            if math.isclose(wrong, curve.length, rel_tol=0.03)
-        ),
-        None,
-    )
+    length = curve.length
+    likely = (m for m in _wrong_clocks(subject) if math.isclose(m.length, length, rel_tol=0.03))
+    mistake = None if length == ticks else next(likely, None)
     knob = subject.knob("length")
     if knob is None or curve.length == ticks:
         fix = f"make the schedule last {number(ticks)} ticks, not {number(curve.length)}"
@@ -133,12 +129,12 @@ def fit_length(subject: Subject) -> str:
         fix = f"use {knob.set(number(max(1, ticks - curve.length + knob.value)))}"
     else:
         fix = f"use {knob.set(math.ceil(knob.value * ticks / curve.length))}"
-    if cause is None:
+    if mistake is None:
         return fix
     warmup = subject.knob("warmup")
     if warmup and warmup.form != "option" and curve.warmup:
         fix += f" and {warmup.set(math.ceil(curve.warmup * ticks / curve.length))}"
-    return f"{cause}: {fix}"
+    return f"{mistake.cause}: {fix}" + (f", or {mistake.other_fix}" if mistake.other_fix else "")
 
 
 def _slower_decay(subject: Subject) -> str:
@@ -152,10 +148,7 @@ def _slower_decay(subject: Subject) -> str:
     per_epoch = float(run.sizes.S)
     if clock.interval == "step" and per_epoch > 1 and not subject.follows_steps:
         longer = f", or use {period.set(round(period.value * per_epoch))}" if period else ""
-        return (
-            f"it ticks each step, {plain(run.sizes.S):,g} times an epoch: tick it once an epoch"
-            f" (--interval epoch){longer}"
-        )
+        return f"it ticks each step, {per_epoch:,g} times an epoch: {_EACH_EPOCH}{longer}"
     return "slow the decay: bring its factor nearer to 1" + (
         f", or raise {period.name}" if period else ""
     )

@@ -97,11 +97,11 @@ def overview(steps: range, marks: Iterable[int]) -> list[int]:
     """The landmarks, and round steps between them: about `TABLE_ROWS` in all."""
     kept = {steps[0], steps[-1], *marks}
     width = steps[-1] - steps[0]
-    wanted = max(TABLE_ROWS + 2 - len(kept), 8)
+    wanted = max(TABLE_ROWS + 4 - len(kept), 12)
     stride = next(
         stride
         for power in range(20)
-        for stride in (m * 10**power // 10 for m in (10, 20, 25, 40, 50, 60, 80))
+        for stride in (m * 10**power // 10 for m in (10, 20, 25, 40, 50))
         if stride * wanted >= width
     )
     grid = range(-(-steps[0] // stride) * stride, steps[-1], stride)

@@ -20,8 +20,10 @@ class Call(NamedTuple):
     name: str
     positional: tuple[object, ...] = ()
     keywords: Mapping[str, object] = NOTHING
-    # Set when a file gave the call: the key behind each argument. Options override those.
+    # Set when a file gave the call: the key behind each argument, and under "" the key that chose
+    # the schedule. Options override a file's arguments.
     keys: Mapping[str, str] | None = None
+    file: str = ""
 
 
 class Origin(NamedTuple):

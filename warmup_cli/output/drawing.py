@@ -27,13 +27,14 @@ class Column(NamedTuple):
 
 
 def _trace(series: Series, steps: range, count: int) -> list[Column | None]:
-    """Each column takes the extreme farther from its neighbour, so no peak or dip is lost."""
+    """Each column shows its highest LR, or a dip that its neighbour's height would hide."""
     trace: list[Column | None] = []
     level = 0.0
     for first, last in columns(steps, count):
         if extremes := series.extremes(first, last):
-            (_, low), (_, high) = extremes
-            level = high if high - level >= level - low else low
+            (low_step, low), (_, high) = extremes
+            hidden_dip = low_step < last and low < high / 2 and level >= 0.9 * high
+            level = low if hidden_dip else high
             trace.append(Column(level, high))
         else:
             trace.append(None)
@@ -72,7 +73,9 @@ def charts(every: Sequence[Series], steps: range, width: int, glyphs: Glyphs) ->
     ticks = {rows - 1: top, rows // 2 - 1: top / 2}
     lines: list[Line] = []
     for n, (series, trace) in enumerate(zip(every, traces, strict=True)):
-        lines += prose(f"{series.label}: LR by step", "bold")
+        restarts = series.restarts(steps[0], steps[-1])
+        counted = f", {restarts:,} restart{'s' * (restarts > 1)}" if restarts else ""
+        lines += prose(f"{series.label}: LR by step{counted}", "bold")
         for row in reversed(range(rows)):
             label = f"{ticks[row]:.2e} {tick}" if row in ticks else upright
             cells = "".join(_cell(column, rows / top, row, glyphs) for column in trace)

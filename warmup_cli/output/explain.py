@@ -23,7 +23,7 @@ _UNITS = {"steps": "", "epochs": "ep", "tokens": "tok", "share": ""}
 def explanation(designed: Design, plan: Plan) -> list[Line]:
     trainer = designed.run.trainer
     lines = [Line("Inputs", "bold")]
-    for text in grid(list(_inputs(designed)), "<><"):
+    for text in grid(list(_inputs(designed)), "<<<"):
         lines += prose(text, indent="  ", hang="    ")
     lines.append(Line("Formulas", "bold"))
     for formula in _formulas(designed, plan):

@@ -32,7 +32,7 @@ def plan_lines(designed: Design, plan: Plan) -> list[Line]:
         (
             "Scheduler steps",
             plan.scheduler_steps if ticks else None,
-            "pass these two to the scheduler:",
+            "" if designed.matched.keys else "pass these two to the scheduler:",
         ),
         ("Scheduler warmup", plan.scheduler_warmup if ticks else None, ticking(designed)),
         (

@@ -17,6 +17,7 @@ class Series(NamedTuple):
     warmup: int
     # The lowest and highest point from one step to another, if there is any.
     extremes: Callable[[int, int], tuple[Point, Point] | None]
+    restarts: Callable[[int, int], int] = lambda first, last: 0
 
 
 def labels(designs: Sequence[Design]) -> list[str]:
@@ -32,7 +33,14 @@ def planned(label: str, designed: Design) -> Series:
         low, high = ((step, timeline.lr(step)) for step in timeline.extremes(first, last))
         return (low, high) if low[1] <= high[1] else (high, low)  # noise can swap them
 
-    return Series(label, designed.warmup, extremes)
+    def restarts(first: int, last: int) -> int:
+        spans = [s for s in timeline.spans(first, last) if s.phase.turns]
+        turns = [
+            timeline.turns(s) for s in spans if s.phase.turns and s.phase.turns.name == "restart"
+        ]
+        return sum(numbers.stop - numbers.start for numbers in turns)
+
+    return Series(label, designed.warmup, extremes, restarts)
 
 
 def logged(log: Log) -> Series:

@@ -34,8 +34,8 @@ class Fit(NamedTuple):
 
 class Kind(NamedTuple):
     read: Reader
-    # What it means: length, period, warmup, prefix, lr, min_lr, warmup_lr, resume, in_epochs,
-    # parts or ignored.
+    # What it means: length, period, warmup, warmup_share, prefix, lr, min_lr, warmup_lr,
+    # resume, in_epochs, parts or ignored.
     roles: tuple[str, ...] = ()
     # Its value when it is left out and has no default, given the other arguments.
     fill: Callable[[Fit, Mapping[str, object]], object] | None = None

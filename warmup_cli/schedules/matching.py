@@ -31,6 +31,13 @@ def _label(spec: Spec, keys: Mapping[str, str] | None, argument: str) -> str:
 
 
 def match(call: Call) -> Match:
+    try:
+        return _match(call)
+    except InputError as error:
+        raise InputError(f"{call.file}: {error}" if call.file else str(error)) from None
+
+
+def _match(call: Call) -> Match:
     spec = find(call.name, call.keywords, (call.keys or {}).get("", "--sched"))
     typed = {}
     for name, value in _by_name(spec, call).items():

@@ -55,19 +55,20 @@ def _ask_for_auto(draft: Draft) -> None:
     needs = {
         MICRO: ("--B", options.batch or not options.samples),
         LENGTH: (
-            "--steps (or --N, --B and --E)",
+            "--steps or --E",
             options.epochs or options.steps or options.tokens,
         ),
         WARMUP: ("--warmup", options.warmup or options.sched),
     }
-    missing = {
-        key: option for key, (option, met) in needs.items() if is_auto(keys, key) and not met
-    }
+    missing = [
+        f"{option} for {key.rpartition('.')[2]}"
+        for key, (option, met) in needs.items()
+        if is_auto(keys, key) and not met
+    ]
     if missing:
-        names = ", ".join(key.rpartition(".")[2] for key in missing)
         raise InputError(
-            f'{keys.path} leaves {names} at "auto". Give the config that links it, or'
-            f" {' and '.join(missing.values())}"
+            f'{keys.path} leaves to the Trainer ("auto") what is needed here. Give the config that'
+            f" links it, or these: {'; '.join(missing)}"
         )
 
 

@@ -67,13 +67,19 @@ def cycling(
         why = "" if limit else "cycle_limit counts cycles, so 0 is none: use cycle_limit=1"
         parts.append(flat._replace(why=why))
     if mul < 1:
-        spent = origin + period / (1 - mul)
+        spent = origin + _first_without_a_log(period, mul)
         parts = [
             *phases.until(spent, *parts),
             phases.failure(spent, "its shrinking cycles have run out, and it takes the log of 0"),
         ]
     length = cycles_length(period, mul, limit)
     return None if length == phases.NEVER else origin + length, parts
+
+
+def _first_without_a_log(period: float, mul: float) -> int:
+    """Found with timm's float operations, which can put it a tick to either side."""
+    near = round(period / (1 - mul))
+    return next((t for t in (near - 1, near) if 1 - t / period * (1 - mul) <= 0), near + 1)
 
 
 def cycles_length(period: float, mul: float, limit: int | None) -> float:

@@ -212,9 +212,11 @@ def sequential(
             raise InputError("a OneCycleLR rewrites the LR that the other schedulers start from")
         if not part.spec.library.chains or part.value("resume") != -1:
             raise InputError(f"{part.spec.name}, as given, cannot be one of its schedulers")
-        if part.spec.build is sequential and start:
-            joined.append(phases.failure(start, "a SequentialLR can only be the first part"))
-            break
+        if part.spec.build is sequential:
+            raise InputError(
+                "torch steps a SequentialLR inside another wrongly, or raises; list all the"
+                " schedulers in one"
+            )
         joined += phases.until(end, *(phases.delayed(phase, start) for phase in part.curve.phases))
         if warmup == start:
             warmup = min(start + part.curve.warmup, end)

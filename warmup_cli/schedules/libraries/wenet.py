@@ -1,9 +1,21 @@
 """wenet.utils.scheduler"""
 
+from typing import Annotated
+
 from ...core import phases
 from ...core.errors import InputError
 from ...core.phases import FLOOR, HOLD, Curve, after, level
-from ..arguments import Floor, Length, Maybe, MaybeWarmup, Positive, Resume, Warmup
+from ..arguments import (
+    Floor,
+    Kind,
+    Length,
+    Maybe,
+    MaybeWarmup,
+    Positive,
+    Resume,
+    Warmup,
+    non_negative,
+)
 from ..library import Library
 from ..own import noam_curve
 
@@ -31,7 +43,7 @@ def noam_hold_annealing(
     min_lr: Floor = 0.0,
     last_epoch: Resume = -1,
     warmup_steps: MaybeWarmup = None,
-    warmup_ratio: Maybe = None,
+    warmup_ratio: Annotated[float | None, Kind(non_negative, ("warmup_share",))] = None,
     hold_steps: Maybe = None,
     hold_ratio: Maybe = None,
 ) -> Curve:
