@@ -51,7 +51,7 @@ class Draft:
             return
         present = keys.has(key)
         self._values[field] = value
-        source = f"{key} in {keys.path.name}" if present else f"{self.kind}'s default for {key}"
+        source = f"{key} in {keys.name}" if present else f"{self.kind}'s default for {key}"
         self._origins[field] = Origin(key, source, present)
         if key in keys.repeated:
             self.overridden(
@@ -69,7 +69,7 @@ class Draft:
         self._values |= values
         if values.get("samples"):
             self._origins["samples"] = Origin(
-                "--N", f"--N, as {self.keys.path.name} filters or repeats it"
+                "--N", f"--N, as {self.keys.name} filters or repeats it"
             )
 
     def drop(self, field: str) -> None:
@@ -92,7 +92,7 @@ class Draft:
     ) -> None:
         """`key` chose the schedule; `labels` gives the key behind each argument."""
         call = Call(
-            name, (), arguments or {}, {"": key, **(labels or {})}, str((keys or self.keys).path)
+            name, (), arguments or {}, {"": key, **(labels or {})}, (keys or self.keys).file
         )
         self.put("sched", call, key, keys)
 

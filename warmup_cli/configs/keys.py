@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,24 +21,26 @@ class Keys:
         self.path = path
         self.repeated = repeated
         self._data = data
+        # A sweep reads the same keys for every cell.
+        self.get, self.has = cache(self._look_up), cache(self._has_any)
+        self.file, self.name = str(path), path.name
         self._links: dict[str, Keys] = {}
 
     @classmethod
     def load(cls, path: Path) -> "Keys":
         return cls(path, *load_config(path))
 
-    def get(self, key: str) -> Any:
+    def _look_up(self, key: str) -> Any:
         value: Any = self._data
         for part in key.split("."):
             value = value.get(part) if isinstance(value, dict) else None
         return value
 
-    def has(self, *keys: str) -> bool:
-        """Whether any of the keys has a value."""
+    def _has_any(self, *keys: str) -> bool:
         return any(self.get(key) is not None for key in keys)
 
     def label(self, key: str) -> str:
-        return f"{self.path}: {key}"
+        return f"{self.file}: {key}"
 
     def read(self, key: str, parse: Callable[[object, str], T], default: D) -> T | D:
         value = self.get(key)

@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from .phases import (
@@ -48,36 +49,37 @@ def equal(period: float) -> Layout:
     return Layout(locate, lambda cycle: cycle * period)
 
 
-def logarithmic(period: float, mul: float) -> Layout:
-    """Cycles of period * mul**i, found by a logarithm. Its float error is the libraries' own."""
+def growing(period: float, mul: float, counted: tuple[type, ...] = (int, float)) -> Layout:
+    """Cycles of period * mul**i, found by a logarithm.
+
+    Its float error can leave a cycle's first tick at the end of the cycle before. Libraries that
+    take the logarithm share that error, so it is mended only for ticks of the `counted` types.
+    """
     if mul == 1:
         return equal(period)
+    shrink, log_mul = 1 - mul, math.log(mul)
 
     def start(cycle: int) -> float:
-        if cycle * math.log10(mul) > 100:
+        if cycle * log_mul > 200:
             return NEVER
         if isinstance(mul, int):
             return period * int((mul**cycle - 1) // (mul - 1))
-        return (1 - mul**cycle) / (1 - mul) * period
+        return (1 - mul**cycle) / shrink * period
+
+    @lru_cache(maxsize=64)
+    def bounds(cycle: int) -> tuple[float, float]:
+        return start(cycle), mul**cycle * period
 
     def locate(ticks: float) -> tuple[float, float]:
-        grown = 1 - ticks / period * (1 - mul)
-        cycle = math.floor(math.log(grown if grown > 0 else 1e-17, mul))
-        progress = (ticks - start(cycle)) / (mul**cycle * period)
-        return cycle, 0.0 if progress < 0 else 1.0 if progress > 1 else progress
-
-    return Layout(locate, start)
-
-
-def growing(period: float, mul: float) -> Layout:
-    """Cycles of period * mul**i, each from exactly its first tick."""
-    estimate, start = layout = logarithmic(period, mul)
-    if mul == 1:
-        return layout
-
-    def locate(ticks: float) -> tuple[float, float]:
-        cycle, progress = estimate(ticks)
-        return (cycle + 1, 0.0) if progress == 1 else (cycle, progress)
+        grown = 1 - ticks / period * shrink
+        cycle = math.floor(math.log(grown if grown > 0 else 1e-17) / log_mul)
+        first, length = bounds(cycle)
+        progress = (ticks - first) / length
+        if 0 <= progress < 1:
+            return cycle, progress
+        if not isinstance(ticks, counted):
+            return cycle, 1.0 if progress > 0 else 0.0
+        return (cycle + 1, 0.0) if progress > 0 else (cycle - 1, 1.0)
 
     return Layout(locate, start)
 

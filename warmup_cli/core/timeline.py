@@ -46,6 +46,8 @@ class Timeline:
         """The LR at each step. A range looks up each phase once, not at every step."""
         if not isinstance(steps, range) or not steps:
             return [self.lr(step) for step in steps]
+        if self.clock.per_epoch > 1 and self.clock.interval == "epoch":
+            return self._lrs_by_epoch(steps)
         lrs: list[float] = []
         for phase, first, last in self.spans(steps[0], steps[-1]):
             skipped = ceil_div(first - steps.start, steps.step)
@@ -53,6 +55,15 @@ class Timeline:
             lrs += map(phase.lr, self.clock.each_tick(part))
         if self.curve.noise:
             return list(map(mul, lrs, map(self.curve.noise, self.clock.each_tick(steps))))
+        return lrs
+
+    def _lrs_by_epoch(self, steps: range) -> list[float]:
+        lrs: list[float] = []
+        while steps:
+            next_tick = self.clock.first_step(self.clock.tick(steps[0]) + 1)
+            same = min(len(steps), ceil_div(next_tick - steps[0], steps.step))
+            lrs += [self.lr(steps[0])] * same
+            steps = steps[same:]
         return lrs
 
     def spans(self, first: int, last: int) -> list[Span]:

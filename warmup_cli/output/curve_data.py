@@ -18,21 +18,25 @@ def _chunks(steps: Sequence[float]) -> Iterator[Sequence[float]]:
     return takewhile(len, (steps[start : start + _CHUNK] for start in count(0, _CHUNK)))
 
 
-def write_rows(steps: Sequence[float], columns: Sequence[Column], row: str) -> None:
-    """`row` is a template with a field for the step and one for each column."""
+def _write_rows(steps: Sequence[float], columns: Sequence[Column], separator: str) -> None:
+    row = separator.join(["%s"] * len(columns)) + "\n"
     for chunk in _chunks(steps):
-        sys.stdout.write("".join(map(row.format, chunk, *(column(chunk) for column in columns))))
+        # One format for the whole chunk: printing the floats is most of the time.
+        cells: list[object] = [None] * (len(chunk) * len(columns))
+        for n, column in enumerate(columns):
+            cells[n :: len(columns)] = column(chunk)
+        sys.stdout.write(row * len(chunk) % tuple(cells))
 
 
 def write_curve_csv(
     steps: Sequence[float], names: Sequence[str], columns: Sequence[Column]
 ) -> None:
     write_csv([["step", *names]])
-    write_rows(steps, columns, "{}" + ",{}" * len(columns) + "\n")
+    _write_rows(steps, [list, *columns], ",")
 
 
 def write_values(steps: Sequence[float], columns: Sequence[Column]) -> None:
-    write_rows(steps, columns, " ".join(f"{{{n + 1}}}" for n in range(len(columns))) + "\n")
+    _write_rows(steps, columns, " ")
 
 
 def write_curve_json(

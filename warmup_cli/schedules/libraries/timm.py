@@ -60,7 +60,7 @@ def cycling(
     floor: float,
 ) -> tuple[float | None, list[Phase]]:
     """The schedule's own length, and its cycles with what follows them."""
-    layout = cycles.logarithmic(period, mul)
+    layout = cycles.growing(period, mul, counted=())
     parts = [cycles.restarts(layout, shape, levels, origin)]
     if limit is not None:
         flat = level(FLOOR, cycles.cycle_start(layout, limit, origin), floor)

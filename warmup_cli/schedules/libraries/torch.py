@@ -56,9 +56,8 @@ def warm_restarts(
     last_epoch: Resume = -1,
 ) -> Curve:
     """cosine cycles of T_0 * T_mult^i ticks, from lr to eta_min"""
-    counted, told = cycles.growing(T_0, T_mult), cycles.logarithmic(T_0, T_mult)
     # step() counts whole cycles; step(epoch), which alone gives floats, takes a logarithm.
-    layout = counted._replace(locate=lambda t: (counted if type(t) is int else told).locate(t))
+    layout = cycles.growing(T_0, T_mult, counted=(int,))
     falling = cycles.restarts(layout, phases.cosine_down, lambda cycle: (optimizer, eta_min))
     return Curve((falling,), optimizer)
 
