@@ -12,6 +12,7 @@ from .series import LOGGED, Point, Series, columns
 
 FORMATS = ("png", "svg", "pdf")
 _COLUMNS = 1500
+_DASHES = ("-", "--", ":", "-.")  # so that a line shows through those that overlap it
 
 
 def save_plot(path: Path, every: Sequence[Series], steps: range) -> None:
@@ -61,7 +62,8 @@ def _picture(every: Sequence[Series], steps: range, kind: str) -> bytes:
         if series.label == LOGGED:
             axes.plot(at, lrs, ".", color="black", markersize=3, label=LOGGED)
         else:
-            axes.plot(at, lrs, color=f"C{n}", linewidth=1.5, label=series.label)
+            dashes = _DASHES[n % len(_DASHES)]
+            axes.plot(at, lrs, dashes, color=f"C{n}", linewidth=1.8, label=series.label)
         if series.warmup > steps[0]:
             colours[series.warmup] = "grey" if series.warmup in colours else f"C{n}"
     for warmup, colour in colours.items():
@@ -73,7 +75,7 @@ def _picture(every: Sequence[Series], steps: range, kind: str) -> bytes:
     axes.yaxis.set_major_formatter("{x:.3g}")
     axes.grid(alpha=0.25)
     axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(loc="outside upper center", ncols=3, frameon=False)
+    figure.legend(loc="outside upper center", ncols=2 if len(every) == 3 else 3, frameon=False)
     buffer = io.BytesIO()
     figure.savefig(buffer, format=kind)
     return buffer.getvalue()
