@@ -21,6 +21,7 @@ from random import Random
 
 import yaml
 
+import warmup_cli
 from tests import test_configs as configs
 from tests.command import run_in_process
 from tests.real.calls import CALLS, Dice, Made
@@ -63,7 +64,7 @@ PIECES = [
     "<<: ",
     "!!",
 ]
-SIZES = ["1", "2", "3", "7", "64", "1000", "52002", "1T", "1e18"]
+SIZES = ("1", "2", "3", "7", "64", "1000", "52002", "1T", "1e18")
 OPTIONS = {
     **dict.fromkeys(
         [
@@ -81,7 +82,7 @@ OPTIONS = {
         SIZES,
     ),
     **dict.fromkeys(
-        ["--lr", "--min-lr", "--warmup-lr", "--E"], [*map(str, NUMBERS), "1e-99", "1e-400"]
+        ["--lr", "--min-lr", "--warmup-lr", "--E"], (*map(str, NUMBERS), "1e-99", "1e-400")
     ),
     "--warmup": [
         *SIZES,
@@ -132,7 +133,9 @@ CONFIGS = [
     configs.HF | {"deepspeed": configs.AUTO},
     configs.HF | configs.MIN_LR,
 ]
-SOURCE = "".join(path.read_text() for path in Path("warmup_cli/configs").rglob("*.py"))
+SOURCE = "".join(
+    path.read_text() for path in Path(warmup_cli.__file__).parent.glob("configs/**/*.py")
+)
 WORDS = sorted(set(re.findall(r'"([a-z][a-z_.]+)"', SOURCE)))
 
 
@@ -204,7 +207,7 @@ def a_log(random):
 def a_case(random):
     """A command's arguments, and the files that it reads."""
     arguments, files = shlex.split(f"{random.choice(COMMANDS)} {random.choice(RUNS)}"), {}
-    for option in random.sample(list(OPTIONS), random.randint(0, 3)):
+    for option in random.sample(list(OPTIONS), random.choice([0, 0, 1, 1, 2, 3])):
         value = random.choice(OPTIONS[option])
         arguments += option, garbled(value, random) if random.random() < 0.05 else value
     if random.random() < 0.45:

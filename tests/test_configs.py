@@ -320,3 +320,13 @@ def test_explain_says_where_each_value_came_from(with_config):
     assert "--N 99 option" in text
     assert "--E 2 num_train_epochs in c.yaml" in text
     assert "--B 8 transformers's default for per_device_train_batch_size" in text
+
+
+def test_a_misspelt_key_gets_a_note(with_config):
+    config = {"num_train_epochs": 2, "per_device_eval_batch_size": 4}
+    assert with_config("plan", config, "--N 99").err == ""
+    assert "warmup_ratio?" in with_config("plan", config | {"warmup_ration": 0.1}, "--N 99").err
+
+
+def test_a_snippet_says_which_key_it_replaces(with_config):
+    assert "replace warmup_ratio" in with_config("plan", HF, "--N 999 --format config").err

@@ -56,6 +56,7 @@ def test_the_same_result_as_a_clean_file(run, write, name, content):
         ("c.yaml", "- a\n- b", "key: value"),
         ("c.yaml", CLEAN + "\tbad: 1", "line 5"),
         ("c.yaml", CLEAN.encode() + b"# caf\xe9 au lait\n", "line 5: not UTF-8"),
+        ("c.yaml", CLEAN.replace(": 4", ":\xa04"), "line 1: not valid YAML: a no-break space"),
         ("c.yaml", CLEAN + "day: 2020-13-45", "month"),
         ("c.yaml", CLEAN.replace("2.0e-5", ".nan"), "learning_rate"),
         ("c.yaml", CLEAN.replace("0.1", "0,1"), "warmup_ratio"),

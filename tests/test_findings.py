@@ -106,3 +106,27 @@ def test_a_comparison_names_the_schedule_at_fault(run):
     assert [finding["message"].split(":")[0] for finding in result.json["findings"]] == [
         "torch.CosineAnnealingLR"
     ]
+
+
+def test_a_wrong_clock_behind_a_long_warmup_gets_one_fix(run):
+    line = "check --N 52002 --B 4 --E 3 --A 16 --json --sched"
+    (finding,) = run(line, "hf.linear(3900, 39003)").json["findings"]
+    assert "x A = 16): use num_training_steps=2439 and num_warmup_steps=244" in finding["fix"]
+    assert run(line, "hf.linear(244, 2439)").codes == []
+
+
+@pytest.mark.parametrize(
+    ("options", "sched", "words"),
+    [
+        (EPOCHS, "MultiStepLR(opt, [30, 60])", "every drop falls in the first epoch"),
+        (f"{EPOCHS} --interval epoch", "StepLR(opt, 11730)", "before the first drop"),
+        (EPOCHS, "hf.linear(0.1)", "not a share"),
+        ("--steps 100 --warmup-lr 1", "cosine", "above the peak"),
+        ("--steps 100 --lr 1", "noam", "--lr is not used"),
+        ("--trainer hf-legacy --N 3 --B 1 --A 8 --E 99", "cosine", "fewer steps"),
+    ],
+)
+def test_what_is_odd_but_may_be_meant_is_a_note(run, options, sched, words):
+    result = run(f"check {options} --strict --sched", sched)
+    assert result.code == 0
+    assert words in " ".join(result.err.split())

@@ -17,7 +17,7 @@ FILES = [path for path in ROOT.rglob("*.py") if path.name != "__main__.py"]
 
 
 def layer_of(module):
-    """The modules at the top of the package are the engine."""
+    """The modules at the top of the package, and logs/, are the engine."""
     part = [*module.split("."), ""][1]
     return part if part in LAYERS else "engine"
 

@@ -49,7 +49,13 @@ def test_a_faithful_run(run, log, lag, every):
         (lambda t: linear(t, peak=5e-5), "peak of 5e-05"),
         (lambda t: linear(t, total=1300), "length of 1,300 steps"),
         (lambda t: linear(2 * t), "2 times too fast"),
-        (lambda t: linear(t, total=500), "spent by step 500"),
+        (
+            lambda t: linear(t, total=500),
+            "length of 500 steps, not 1,000. The run itself has 1,000",
+        ),
+        (lambda t: linear(2 * t, 3e-5, 37), "peak of 3e-05.*warmup of 37.*2 times too fast"),
+        (lambda t: linear(t % 500), "started over after step 500"),
+        (lambda t: 0.0, "never left 0"),
         (lambda t: linear(t // 4), "once in 4 steps"),
         (lambda t: linear(min(t, 100)), "no decay"),
         (cosine, "cosine schedule"),
@@ -76,10 +82,19 @@ def test_one_wrong_point_deep_in_a_long_log(run, log):
     assert "At step 4,322 " in run(f"check {PLAN.replace('1000', '5000')} {logged}").out
 
 
-def test_the_log_alone_is_enough_to_find_a_wrong_clock(run, log):
-    out = " ".join(run(f"check {log(lambda t: linear(2 * t))}").out.split())
-    assert "2 times too fast" in out
-    assert "num_training_steps=2000 and num_warmup_steps=200" in out
+def test_a_log_alone_is_judged_by_its_own_curve(run, log):
+    assert run(f"check --strict {log(cosine)}").out.startswith(
+        "All is well: 1,000 steps, warmup 100"
+    )
+    (finding,) = run(f"check --json {log(lambda t: linear(2 * t, warmup=37))}").json["findings"]
+    assert finding["code"] == "ends-early"
+    assert "step 500 of 1,000" in finding["message"]
+    assert "ticks 2 times a step" in finding["fix"]
+    run(f"check {log(linear, last=50)}").refused("--lr, --warmup and --sched")
+
+
+def test_another_length_is_caught_before_the_decay_shows_it(run, log):
+    assert run(f"check {PLAN} --json {log(linear, last=50, total=2000)}").codes == ["log-mismatch"]
 
 
 def test_another_version_of_the_trainer_is_offered(run, log):

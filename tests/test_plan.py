@@ -226,4 +226,7 @@ def test_config_snippets_use_each_trainers_units(run):
     assert "accumulate_grad_batches = 2" in run(f"{RUN} lightning").out
     assert "--global-batch-size 20 \\\n--train-iters 200" in run(f"{RUN} megatron").out
     flat = json.loads(run(f"{RUN} deepspeed --sched constant").out)["scheduler"]
-    assert flat == {"type": "WarmupLR", "params": {"warmup_num_steps": 50, "warmup_max_lr": 2e-5}}
+    assert flat == {
+        "type": "WarmupLR",
+        "params": {"warmup_num_steps": 50, "warmup_type": "linear", "warmup_max_lr": 2e-5},
+    }

@@ -1,10 +1,11 @@
-"""From a design to what users are told: the plan, its findings and its notes."""
+"""From a design to what users are told: the plan and its findings."""
 
 import math
 from typing import NamedTuple
 
 from .core import findings
 from .core.advice import Knob, Subject
+from .core.phases import RISE
 from .core.quantities import plain
 from .core.settings import OPTIONS, Finding
 from .core.spelling import AUTO
@@ -102,6 +103,8 @@ def plan_of(designed: Design) -> Plan:
     ticks = warmup_ticks = None
     if clock:
         ticks, warmup_ticks = clock.ticks_in(run.total), plain(designed.timeline.curve.warmup)
+        if designed.timeline.curve.phases[0].name == RISE and clock.interval != "fraction":
+            warmup_ticks = math.ceil(warmup_ticks)
         if designed.bound.spec.is_own:
             asked = designed.asked_warmup
             warmup_ticks = clock.ticks_in(asked if math.ceil(asked) == warmup else warmup)
@@ -119,29 +122,3 @@ def plan_of(designed: Design) -> Plan:
         warmup_ticks,
         findings_of(designed),
     )
-
-
-def notes_of(designed: Design) -> list[str]:
-    """What the result assumes or leaves aside. Not faults."""
-    settings, run, name = designed.settings, designed.run, designed.bound.spec.name
-    notes = [*settings.notes, run.trainer.caveat(run.sizes)]
-    if settings.epochs and not run.by_epochs:
-        notes.append(f"{settings.name('steps')} decides the length, not {settings.name('epochs')}")
-    elif settings.steps and settings.steps != run.total:
-        notes.append(f"{settings.name('epochs')} ends the run before {settings.name('steps')} does")
-    if settings.lr and not math.isclose(designed.lr, designed.fit.lr):
-        notes.append(
-            f"{name} sets its own peak, {designed.lr:.4g}; {settings.name('lr')} is not used"
-        )
-    if designed.bound.spec.is_own and settings.interval not in (None, "step"):
-        notes.append(
-            f"{name} changes the LR at every step; only library schedules follow"
-            f" {settings.name('interval')}"
-        )
-    asked = designed.asked_warmup
-    if settings.warmup and designed.timeline.clock.interval == "epoch" and designed.warmup > asked:
-        notes.append(
-            f"{name} ticks by epochs, so {plain(asked):,} steps of warmup become"
-            f" {designed.warmup:,}"
-        )
-    return [note for note in notes if note]

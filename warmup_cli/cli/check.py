@@ -1,9 +1,10 @@
 """`check`"""
 
 from ..design import Design
+from ..notes import notes_of
 from ..output import messages
 from ..output.terminal import prose, show
-from ..planner import findings_of, notes_of
+from ..planner import findings_of
 from .inputs import config_of, design_beside, exit_code, log_of, one_settings, require_lr
 from .options import Explain, Json, LogPath, RunOptions
 from .plan import show_explanation
@@ -25,7 +26,7 @@ def check(
     designed = design_beside(logged, one_settings(run), config_of(run))
     findings, verdict = list(findings_of(designed)), None
     if logged:
-        from ..diagnosis import diagnose
+        from ..logs.verdict import diagnose
 
         require_lr(designed)
         verdict = diagnose(designed, logged)

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 from ..core.errors import InputError
 from ..core.quantities import choice
 from ..design import Design, design_without_run, has_length, own_length
+from ..notes import notes_of
 from ..output import messages
-from ..planner import notes_of
 from .inputs import config_of, design_beside, every_settings, exit_code, log_of, require_lr
 from .options import (
     Explain,

@@ -47,15 +47,21 @@ def log_of(path: str | None) -> "Log | None":
 
 
 def design_beside(log: "Log | None", options: Settings, complete: Complete) -> Design:
-    """The log supplies the length when nothing else does."""
+    """The log supplies the length when nothing else does, and the schedule likewise."""
     try:
-        return design(complete(options))
+        designed = design(complete(options))
     except UnknownLength:
         if not log or not log.max_steps:
             raise
-    settings = complete(options._replace(steps=log.max_steps, epochs=None))
-    note = f"the run's length, {log.max_steps:,} steps, is taken from the log"
-    return design(settings._replace(notes=(*settings.notes, note)))
+        settings = complete(options._replace(steps=log.max_steps, epochs=None))
+        note = f"the run's length, {log.max_steps:,} steps, is taken from the log"
+        designed = design(settings._replace(notes=(*settings.notes, note)))
+    given = designed.settings
+    if not log or any((given.sched, given.lr, given.warmup, given.min_lr, given.warmup_lr)):
+        return designed
+    from ..logs.inference import inferred
+
+    return inferred(designed, log)
 
 
 def require_lr(designed: Design) -> None:

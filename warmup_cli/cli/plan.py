@@ -6,9 +6,10 @@ from typing import Annotated
 from ..core.errors import InputError
 from ..core.quantities import choice
 from ..design import Design, design
+from ..notes import notes_of
 from ..output import messages
 from ..output.terminal import Line, show
-from ..planner import FIELDS, Plan, notes_of, plan_of
+from ..planner import FIELDS, Plan, plan_of
 from .inputs import config_of, exit_code, one_settings
 from .options import Explain, Json, RunOptions, Text, chosen_format, format_option, option
 
@@ -57,17 +58,24 @@ def plan(
     field = None if get is None else choice(get.replace("-", "_"), "--get", FIELDS)
     designed = design(config_of(run)(one_settings(run)))
     planned = plan_of(designed)
+    notes = notes_of(designed)
     if field:
         print(_value(planned, field))
     elif kind == "table":
         from ..output.plan_table import plan_lines
 
         show(plan_lines(designed, planned))
+    elif kind == "config":
+        from ..output.snippet import snippet
+
+        text, on_pasting = snippet(designed, planned)
+        print(text)
+        notes += on_pasting
     else:
-        _write(kind, designed, planned, prefix or "")
+        _write(kind, planned, prefix or "")
     if explain:
         show_explanation(designed, beside_data=kind != "table")
-    messages.report(notes_of(designed), planned.findings)
+    messages.report(notes, planned.findings)
     return exit_code(planned.findings, run.strict)
 
 
@@ -87,7 +95,7 @@ def _value(planned: Plan, field: str) -> object:
     return value
 
 
-def _write(kind: str, designed: Design, planned: Plan, prefix: str) -> None:
+def _write(kind: str, planned: Plan, prefix: str) -> None:
     from ..output import machine
 
     if kind == "json":
@@ -96,9 +104,5 @@ def _write(kind: str, designed: Design, planned: Plan, prefix: str) -> None:
         machine.write_yaml(planned)
     elif kind == "env":
         machine.write_env(planned, prefix)
-    elif kind == "csv":
-        machine.write_csv([FIELDS, planned[: len(FIELDS)]])
     else:
-        from ..output.snippet import snippet
-
-        print(snippet(designed, planned))
+        machine.write_csv([FIELDS, planned[: len(FIELDS)]])

@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
+from ..notes import notes_of
 from ..output import messages
 from ..output.terminal import show
-from ..planner import notes_of
 from .inputs import config_of, exit_code, one_settings
 from .options import Explain, Json, RunOptions, Text, chosen_format, format_option
 from .plan import show_explanation

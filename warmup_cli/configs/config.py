@@ -2,9 +2,10 @@
 
 import importlib
 import pkgutil
+from functools import cached_property
 from pathlib import Path
 
-from ..core.errors import InputError
+from ..core.errors import InputError, shown
 from ..core.settings import Settings
 from . import kinds
 from .draft import Draft, Kind
@@ -33,4 +34,11 @@ class Config:
         if options.iters_per_epoch:  # it is what the config's filters and batching leave of N
             draft.force(samples=None)
         self.kind.read(draft)
+        for note in self._misspelt:
+            draft.note(note)
         return draft.settings
+
+    @cached_property
+    def _misspelt(self) -> list[str]:
+        pairs = self.keys.misspelt().items()
+        return [f"{shown(key)} is not read; is it meant to be {known}?" for key, known in pairs]

@@ -31,20 +31,23 @@ def stated(keys: Keys, key: str) -> int | None:
     return None if is_auto(keys, key) else keys.read(key, count, None)
 
 
-def check_global_batch(draft: Draft, keys: Keys) -> None:
+def check_global_batch(draft: Draft, keys: Keys, linked: bool = False) -> None:
     wanted, settings = stated(keys, GLOBAL), draft.settings
     accum, real = split_batch(settings)
     if wanted and real and wanted != real and not draft.options.global_batch:
         world = settings.world_size or 1
         solved, rest = divmod(wanted, real // (accum or 1))
         other = "" if rest or "accum" not in settings.origins else f", or {ACCUM}: {solved}"
+        fix = f'use "{GLOBAL}": "auto" in {keys.file}' if linked else f"use {GLOBAL}: {real}{other}"
+        if wanted * world % real == 0:
+            fix += f", or keep the batch with --W {wanted * world // real}"
         draft.report(
             Finding(
                 "batch-mismatch",
                 "error",
                 f"{GLOBAL} is {wanted:,}, but B x A x W = {settings.batch} x {accum} x {world}"
                 f" = {real:,}. DeepSpeed refuses to start.",
-                f"use {GLOBAL}: {real}{other}",
+                fix,
             )
         )
 
@@ -62,6 +65,8 @@ def use_scheduler(draft: Draft, keys: Keys) -> None:
         )
     spec, params = found[0], keys.arguments(PARAMS)
     arguments = {name: value for name, value in params.items() if value != "auto"}
+    if type(keys.get(WARMUP)) is float:
+        draft.note(f"write {WARMUP} without a point or exponent: DeepSpeed 0.20 refuses a float")
     if params.get("warmup_max_lr") == "auto":
         arguments["warmup_max_lr"] = draft.lr()
     if params.get("warmup_num_steps") == "auto":  # transformers passes at least 1
@@ -80,17 +85,14 @@ def follow_link(draft: Draft, scheduler_key: str) -> None:
         return
     keys, settings = draft.keys.linked("deepspeed"), draft.settings
     where = "the deepspeed section" if keys.path == draft.keys.path else str(keys.path)
-    for key, field, ours in (
-        (MICRO, "batch", settings.batch),
-        (ACCUM, "accum", split_batch(settings)[0]),
-    ):
+    for key, ours in ((MICRO, settings.batch), (ACCUM, split_batch(settings)[0])):
         if (theirs := stated(keys, key)) not in (None, ours):
             message = (
-                f"{key} is {theirs} in {where}, but {settings.name(field)} is {ours}. The Trainer"
+                f"{key} is {theirs} in {where}, but the run has {ours}. The Trainer"
                 " refuses to start."
             )
             draft.report(Finding("batch-mismatch", "error", message, f'use "{key}": "auto"'))
-    check_global_batch(draft, keys)
+    check_global_batch(draft, keys, linked=True)
 
     for key in (LR, PEAK):
         if keys.has(key) and not is_auto(keys, key):

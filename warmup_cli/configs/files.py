@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from ..core.errors import InputError
+from ..core.errors import InputError, shown
 
 MIB = 2**20
 LARGEST_CONFIG = 2 * MIB
@@ -33,7 +33,14 @@ def parse_json(path: Path, data: bytes, **hooks: Any) -> object:
     try:
         return json.loads(data, **hooks)
     except json.JSONDecodeError as error:
-        raise InputError(f"{path}, line {error.lineno}: not valid JSON: {error.msg}") from None
+        found = error.doc[error.pos : error.pos + 40].partition("\n")[0]
+        comma = error.doc[max(0, error.pos - 200) : error.pos].rstrip().endswith(",") and found[
+            :1
+        ] in ("}", "]")
+        problem = (
+            "a comma before the closing bracket" if comma else f"{error.msg} at {shown(found)}"
+        )
+        raise InputError(f"{path}, line {error.lineno}: not valid JSON: {problem}") from None
     except RecursionError:
         raise InputError(f"{path} is nested more than {DEEPEST} deep") from None
     except UnicodeDecodeError:
@@ -84,15 +91,26 @@ def _yaml(path: Path, data: bytes) -> tuple[object, Iterable[str]]:
     except InputError:
         raise
     except yaml.MarkedYAMLError as error:
-        line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        problem = " ".join(filter(None, (error.context, error.problem)))
-        raise InputError(f"{path}{line}: not valid YAML: {problem[:200]}") from None
+        raise InputError(_syntax_error(path, data, error)) from None
     except yaml.reader.ReaderError as error:
         number = data.count(b"\n", 0, error.position) + 1
         raise InputError(f"{path}, line {number}: not UTF-8 text ({error.reason})") from None
     except (ValueError, LookupError, AttributeError, TypeError, RecursionError) as error:
         # PyYAML lets these out for values such as 2020-13-45 or `!!bool maybe`.
         raise InputError(f"{path}: a value cannot be read: {str(error)[:100]}") from None
+
+
+def _syntax_error(path: Path, data: bytes, error: Any) -> str:
+    """Quotes the line, which shows a tab or a no-break space for what it is."""
+    lines = data.decode(errors="replace").split("\n")
+    number = error.problem_mark.line if error.problem_mark else 0
+    problem = " ".join(filter(None, (error.context, error.problem)))[:200]
+    for earlier, line in enumerate(lines[: number + 1]):
+        if ":\xa0" in line.partition("#")[0]:  # the parser only stumbles on a later line
+            number, problem = earlier, "a no-break space follows the colon"
+            break
+    quoted = shown("".join(lines[number : number + 1]))
+    return f"{path}, line {number + 1}: not valid YAML: {problem}, in {quoted}"
 
 
 def _refuse_past_limits(path: Path, events: Iterable[Any]) -> None:

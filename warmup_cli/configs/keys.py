@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
@@ -24,6 +25,7 @@ class Keys:
         # A sweep reads the same keys for every cell.
         self.get, self.has = cache(self._look_up), cache(self._has_any)
         self.file, self.name = str(path), path.name
+        self._asked: set[str] = set()
         self._links: dict[str, Keys] = {}
 
     @classmethod
@@ -31,6 +33,7 @@ class Keys:
         return cls(path, *load_config(path))
 
     def _look_up(self, key: str) -> Any:
+        self._asked.add(key)
         value: Any = self._data
         for part in key.split("."):
             value = value.get(part) if isinstance(value, dict) else None
@@ -38,6 +41,23 @@ class Keys:
 
     def _has_any(self, *keys: str) -> bool:
         return any(self.get(key) is not None for key in keys)
+
+    def misspelt(self) -> dict[str, str]:
+        """Keys that nothing asked for, each with the absent key that it nearly spells."""
+        absent = [key for key in self._asked if key not in self._data and len(key) > 8]
+        unknown = [key for key in self._data if isinstance(key, str) and key not in self._asked]
+        return {
+            key: near[0]
+            for key in unknown[:1000]
+            if (
+                alike := [
+                    other
+                    for other in absent
+                    if abs(len(other) - len(key)) < 2 and other[:3] == key[:3]
+                ]
+            )
+            and (near := get_close_matches(key, sorted(alike), n=1, cutoff=0.91))
+        }
 
     def label(self, key: str) -> str:
         return f"{self.file}: {key}"
@@ -86,9 +106,11 @@ class Keys:
 
 
 def literal(value: object) -> object:
-    """PyYAML leaves 2e-5 and quoted numbers as text."""
+    """PyYAML leaves 2e-5 and quoted numbers as text, and 3.0 a float."""
     if isinstance(value, list):
         return [literal(item) for item in value]
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        return int(value)
     if not isinstance(value, str):
         return value
     number = exact(value)

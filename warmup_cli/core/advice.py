@@ -65,6 +65,9 @@ def set_warmup(subject: Subject, steps: int, exactly: bool = False) -> str:
 def shorter_warmup(subject: Subject) -> str:
     total, clock = subject.run.total, subject.timeline.clock
     steps = min(smooth(total), total // 10)
+    knob = subject.knob("warmup")
+    if _mistake(subject) and not (knob and knob.form == "option"):  # one cause, so one fix
+        return fit_length(subject)
     if subject.warmup_is_auto:
         fix = f"--warmup smooth ({smooth(total):,} steps)"
         return (
@@ -112,6 +115,16 @@ def _wrong_clocks(subject: Subject) -> Iterator[_Mistake]:
             yield _Mistake(total / factor, f"it was divided by {letters} = {factor} once too often")
 
 
+def _mistake(subject: Subject) -> _Mistake | None:
+    """The wrong clock that explains the schedule's length, if that is not the run's."""
+    length, run = subject.timeline.curve.length, subject.run
+    if length is None or length == subject.timeline.clock.ticks_in(run.total - subject.cooldown):
+        return None
+    return next(
+        (m for m in _wrong_clocks(subject) if math.isclose(m.length, length, rel_tol=0.03)), None
+    )
+
+
 def fit_length(subject: Subject) -> str:
     """How to make the schedule end with the run."""
     timeline, run = subject.timeline, subject.run
@@ -119,9 +132,7 @@ def fit_length(subject: Subject) -> str:
     ticks = clock.ticks_in(run.total - subject.cooldown)
     if curve.length is None:
         return _slower_decay(subject)
-    length = curve.length
-    likely = (m for m in _wrong_clocks(subject) if math.isclose(m.length, length, rel_tol=0.03))
-    mistake = None if length == ticks else next(likely, None)
+    mistake = _mistake(subject)
     knob = subject.knob("length")
     if knob is None or curve.length == ticks:
         fix = f"make the schedule last {number(ticks)} ticks, not {number(curve.length)}"
@@ -130,6 +141,12 @@ def fit_length(subject: Subject) -> str:
     else:
         fix = f"use {knob.set(math.ceil(knob.value * ticks / curve.length))}"
     if mistake is None:
+        times = round(ticks / curve.length)
+        if 1 < times <= 64 and math.isclose(curve.length * times, ticks, rel_tol=0.01):
+            return (
+                f"it is sized for 1/{times} of the run, or ticks {times} times a step (x W under"
+                f" Accelerate, or x A): {fix}"
+            )
         return fix
     warmup = subject.knob("warmup")
     if warmup and warmup.form != "option" and curve.warmup:

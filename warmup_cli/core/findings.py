@@ -70,12 +70,15 @@ def jump_after_warmup(subject: Subject, spans: list[Span]) -> Finding | None:
         return None
     prefix = subject.knob("prefix")
     later = f"{prefix.set(True if prefix.form == 'argument' else 'true')}, or " if prefix else ""
+    fix = f"use {later}{set_warmup(subject, min(subject.warmup // 2, subject.run.total // 20))}"
+    if not prefix and following.phase.turns and following.phase.turns.name == "drop":
+        fix = f'move every drop after step {following.first:,}; epochs are spelled "30ep"'
     return Finding(
         "jump-after-warmup",
         "warning",
         f"The decay runs on beneath the warmup, so at step {following.first:,} the LR is"
         f" {lr:.4g}, {percent(lr, peak)} of the {peak:.4g} peak.",
-        f"use {later}{set_warmup(subject, min(subject.warmup // 2, subject.run.total // 20))}",
+        fix,
     )
 
 

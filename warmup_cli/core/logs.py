@@ -14,6 +14,7 @@ from .timeline import Timeline
 TOLERANCE = 1e-9  # of the peak
 ENOUGH_POINTS = 3
 _CHUNK = 512
+_SAMPLE = 64
 
 
 class Log(NamedTuple):
@@ -76,3 +77,12 @@ def aligned(timeline: Timeline, log: Log) -> Log:
         order = sorted(range(len(steps)), key=steps.__getitem__)
         steps, lrs = [steps[i] for i in order], [lrs[i] for i in order]
     return log._replace(steps=steps, lrs=lrs)
+
+
+def sampled(log: Log, index: int) -> Log:
+    """Enough points to tell plans apart, however long the log is, with those around `index`."""
+    count = len(log.steps)
+    spread = range(0, count, max(1, count // _SAMPLE))
+    highest = log.lrs.index(max(log.lrs))
+    kept = sorted({*range(min(count, 8)), *spread, max(0, index - 1), index, highest, count - 1})
+    return log._replace(steps=[log.steps[i] for i in kept], lrs=[log.lrs[i] for i in kept])

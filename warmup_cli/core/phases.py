@@ -145,14 +145,15 @@ def decay(
 def inverse_power(
     peak: float, scale: float, origin: float = 0, power: float = 0.5, floor: float = 0.0
 ) -> tuple[Phase, Phase]:
-    """peak * (scale / (t - origin)) ** power, from where that is the peak, not below `floor`."""
+    """peak * (scale / (t - origin or scale)) ** power, from where that is the peak, not below `floor`."""
+
+    def lr(t: float) -> float:
+        return float(peak * (scale / (t - origin or scale)) ** power)
+
     ends = NEVER
     if floor and (doublings := math.log2(peak / floor) / power) < 200:
         ends = origin + scale * 2**doublings
-    return (
-        Phase(DECAY, origin + scale, lambda t: peak * (scale / (t - origin)) ** power),
-        level(FLOOR, ends, floor),
-    )
+    return Phase(DECAY, origin + scale, lr), level(FLOOR, ends, floor)
 
 
 def failure(start: float, why: str) -> Phase:

@@ -29,6 +29,7 @@ class Values(NamedTuple):
     scheduler_warmup: float | None
     lr: float | None
     sched: str
+    warmup_type: str
 
     def whole_epochs(self) -> float:
         if self.epochs is None:
@@ -85,6 +86,7 @@ def _deepspeed_keys(v: Values) -> Keys:
         "scheduler.type": kind,
         "scheduler.params.total_num_steps": None if kind == "WarmupLR" else v.total_steps,
         "scheduler.params.warmup_num_steps": max(1, v.warmup),  # it refuses 0
+        "scheduler.params.warmup_type": v.warmup_type,
         "scheduler.params.warmup_max_lr": None if kind == "WarmupCosineLR" else v.lr,
     }
 

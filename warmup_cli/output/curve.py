@@ -48,7 +48,7 @@ class CurveView:
         for label, designed in zip(self.labels, self.designs, strict=True):
             findings = list(findings_of(designed))
             if self.raw_log:
-                from ..diagnosis import diagnose
+                from ..logs.verdict import diagnose
 
                 verdict = diagnose(designed, self.raw_log)
                 self.notes.append(f"{label}: " * (len(self.designs) > 1) + verdict.summary)

@@ -42,6 +42,16 @@ def curve_lines(
         del cells["epoch"]
         texts = table(names)
 
+    rows = list(map(Line, texts[1:]))
+    if max(map(len, texts)) > width():  # the names of landmarks go beneath their rows
+        named, notes = notes, [""] * len(notes)
+        texts = table(names)
+        rows = [
+            line
+            for text, name in zip(texts[1:], named, strict=True)
+            for line in (Line(text), *prose(name, "dim", indent="    "))
+        ]
+
     lines = []
     for title, designed in zip(titles, designs, strict=False):
         lines += prose(title + designed.bound.brief(), "bold", hang="  ")
@@ -50,7 +60,7 @@ def curve_lines(
         *prose(_summary(designs), "dim"),
         Line(),
         Line(texts[0], "bold"),
-        *map(Line, texts[1:]),
+        *rows,
     ]
 
 

@@ -20,7 +20,7 @@ def plan_lines(designed: Design, plan: Plan) -> list[Line]:
     )
     scaled = (
         f"{settings.lr_scale or 'linear'} from batch {settings.base_batch:,}"
-        if settings.base_batch
+        if settings.base_batch and designed.lr == designed.fit.lr
         else ""
     )
     rows = [

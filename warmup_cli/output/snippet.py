@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from ..core.quantities import plain
+from ..core.settings import Settings
 from ..core.trainers import Keys, Values
 from ..design import Design
 from ..planner import Plan
@@ -41,7 +42,8 @@ _SYNTAXES: dict[str, Callable[[Keys, str], str]] = {
 }
 
 
-def snippet(designed: Design, plan: Plan) -> str:
+def snippet(designed: Design, plan: Plan) -> tuple[str, list[str]]:
+    """The text, and notes on pasting it."""
     settings, run = designed.settings, designed.run
     lr_was_set = settings.lr or settings.base_batch or plan.lr != designed.fit.lr
     values = Values(
@@ -60,9 +62,22 @@ def snippet(designed: Design, plan: Plan) -> str:
         scheduler_warmup=plan.scheduler_warmup,
         lr=plan.lr if lr_was_set else None,
         sched=designed.bound.spec.name,
+        warmup_type=designed.bound.arguments.get("warmup_type", "linear"),
     )
     keys = {key: value for key, value in run.trainer.keys(values).items() if value is not None}
     remark = f"{run.total} optimizer steps"
     if settings.batch:
         remark += f" on {run.sizes.W} process{'es' * (run.sizes.W > 1)}"
-    return _SYNTAXES[run.trainer.syntax](keys, remark)
+    return _SYNTAXES[run.trainer.syntax](keys, remark), list(_notes(settings, keys))
+
+
+def _notes(settings: Settings, keys: Keys) -> Iterator[str]:
+    shaping = [field for field in ("sched", "min_lr", "warmup_lr") if getattr(settings, field)]
+    if any(field not in settings.origins for field in shaping):
+        yield (
+            "these are the counts and the peak; set the schedule's shape, start and floor yourself"
+        )
+    for field in ("warmup", "steps", "epochs"):
+        origin = settings.origins.get(field)
+        if origin and origin.present and origin.key not in keys:
+            yield f"these keys replace {origin.key}: remove it from the config"

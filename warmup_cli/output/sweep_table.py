@@ -69,10 +69,16 @@ def sweep_lines(cells: Sequence[Cell]) -> list[Line]:
     pairs = zip(by_column["warmup"], by_column["total_steps"], strict=True)
     texts["share"] = [percent(warmup, total) if total else "-" for warmup, total in pairs]
     heads = sorted(texts, key=lambda head: head in ("ticks", "w.ticks", "lr"))
-    head, *rows = grid(
+    room = width()
+    # What never changes goes first in a narrow terminal, then what follows from the rest.
+    spare = [head for head in "BAWE" if head in texts and len(set(texts[head])) == 1]
+    for head in (*spare, "share", "steps/ep", "batch"):
+        if head in heads and sum(max(len(h), *map(len, texts[h])) + 2 for h in heads) - 2 > room:
+            heads.remove(head)
+    top, *rows = grid(
         [heads, *zip(*(texts[head] for head in heads), strict=True)], ">" * len(heads)
     )
-    lines, room = [Line(head, "bold")], width()
+    lines = [Line(top, "bold")]
     for cell, row in zip(cells, rows, strict=True):
         remark = f"impossible: {cell.error}" if cell.error else _codes(cell)
         style = "red" if cell.error else "yellow" if remark else ""
@@ -99,12 +105,16 @@ def how_to_keep_it_the_same(cells: Sequence[Cell]) -> list[str]:
         return []
     unit = math.lcm(*{(cell.inputs.batch or 1) * cell.inputs.world_size for cell in planned})
     common = ceil_div(min(batches), unit) * unit
-    if common > max(batches):
+    if common > max(batches) or len({cell.plan.total_steps for cell in planned if cell.plan}) < 2:
         return []
-    return [
-        f"the global batch grows with W, so the steps shrink. To keep them the same, give"
-        f" --global-batch {common} in place of the accumulation"
-    ]
+    if common == min(batches):
+        how = f"To keep them, give --global-batch {common}, which sets A for each row"
+    else:
+        how = (
+            f"Batch {min(batches)} cannot be kept at this B; --global-batch {common} is the least"
+            " that fits every row"
+        )
+    return [f"the global batch grows with W, so the steps shrink. {how}"]
 
 
 def first_of_each(cells: Sequence[Cell]) -> list[Finding]:

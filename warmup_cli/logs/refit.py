@@ -2,24 +2,33 @@
 
 import math
 from collections.abc import Callable, Iterator
+from itertools import product
 from typing import Any, NamedTuple
 
-from .core.errors import InputError
-from .core.logs import Log, compare
-from .core.settings import Call, Settings
-from .core.timeline import Timeline
-from .design import Design
-from .schedules.binding import bind
-from .schedules.matching import Match, match
+from ..core.clock import Clock
+from ..core.logs import Log, compare
+from ..core.settings import Call, Settings
+from ..core.timeline import Timeline
+from ..design import Design
+from ..schedules.binding import bind
+from ..schedules.matching import Match, match
 
-# What runs use in place of the planned schedule, and whether each decays.
+
+class Shape(NamedTuple):
+    decays: bool
+    in_a_library: str  # the same curve, with its length as an argument
+    with_floor: str
+
+
+# What runs use in place of the planned schedule.
 SHAPES = {
-    "linear": True,
-    "cosine": True,
-    "constant": False,
-    "deepspeed.WarmupLR": False,
-    "deepspeed.WarmupDecayLR": True,
-    "deepspeed.WarmupCosineLR": True,
+    "linear": Shape(True, "hf.linear", "hf.polynomial"),
+    "cosine": Shape(True, "hf.cosine", "hf.cosine_with_min_lr"),
+    "constant": Shape(False, "hf.constant_with_warmup", "hf.constant_with_warmup"),
+    **{
+        name: Shape(name != "deepspeed.WarmupLR", name, name)
+        for name in ("deepspeed.WarmupLR", "deepspeed.WarmupDecayLR", "deepspeed.WarmupCosineLR")
+    },
 }
 Point = tuple[int, float]
 _LAGS = range(5)  # mixed precision often skips the first few updates
@@ -33,6 +42,7 @@ class Guess(NamedTuple):
     floor: float
     warmup: float
     length: float
+    speed: int = 1  # how many times too fast the clock ran
 
 
 def planned_guess(designed: Design) -> Guess:
@@ -42,13 +52,20 @@ def planned_guess(designed: Design) -> Guess:
     return Guess(designed.bound.spec.name, designed.lr, floor, curve.warmup, length)
 
 
+def explains(timeline: Timeline | None, log: Log) -> bool:
+    try:
+        return timeline is not None and compare(timeline, log).differs_at is None
+    except (ArithmeticError, ValueError):  # a guess can go where its scheduler cannot
+        return False
+
+
 def best_fit(designed: Design, log: Log) -> Guess | None:
     """Of the guesses that fit, one with the fewest changes. Each needs a point to spare."""
     planned, search = planned_guess(designed), _Search(designed, log)
     best, fewest = None, len(set(log.lrs))
     for guess in search.guesses():
         changes = sum(ours != theirs for ours, theirs in zip(guess, planned, strict=True))
-        if 0 < changes < fewest and search.fits(guess, log):
+        if 0 < changes < fewest and explains(search.timeline(guess), log):
             best, fewest = guess, changes
             if fewest == 1:
                 break
@@ -85,22 +102,16 @@ class _Search:
         )
         try:
             curve = bind(Match(spec, typed, {}), fit).curve
-        except InputError:
+        except (ArithmeticError, ValueError):
             return None
-        return Timeline(spec.name, curve, designed.timeline.clock)
-
-    def fits(self, guess: Guess, log: Log) -> bool:
-        timeline = self.timeline(guess)
-        try:
-            return timeline is not None and compare(timeline, log).differs_at is None
-        except (InputError, OverflowError):
-            return False
+        clock = Clock(guess.speed) if guess.speed > 1 else designed.timeline.clock
+        return Timeline(spec.name, curve, clock)
 
     def error(self, guess: Guess, point: Point, lag: int) -> float:
         timeline = self.timeline(guess)
         try:
             return timeline.noiseless(max(0, point[0] - lag)) - point[1] if timeline else math.nan
-        except OverflowError:
+        except (ArithmeticError, ValueError):
             return math.nan
 
     def guesses(self) -> Iterator[Guess]:
@@ -113,14 +124,24 @@ class _Search:
             (planned.peak, logged, float(f"{logged:.1e}"), float(f"{logged:.0e}"))
         )
         rising = self.log._replace(steps=self.log.steps[: self.top], lrs=self.log.lrs[: self.top])
-        for shape in dict.fromkeys((planned.shape, *SHAPES)):
+        shapes = dict.fromkeys((planned.shape, *SHAPES))
+        for speed, shape in product(self._speeds(), shapes):
             for peak in peaks:
                 if peak < logged * (1 - 1e-9):
                     continue
-                base = planned._replace(shape=shape, peak=peak)
+                base = planned._replace(shape=shape, peak=peak, speed=speed)
                 for guess in dict.fromkeys(self._warmups(base)):
-                    if self.fits(guess, rising):
+                    if explains(self.timeline(guess), rising):
                         yield from self._lengths(guess)
+
+    def _speeds(self) -> list[int]:
+        """Also the speed at which the whole schedule is spent where the log first bottoms out."""
+        steps, lrs = self.log.steps[self.top :], self.log.lrs[self.top :]
+        near_floor = min(lrs) + (lrs[0] - min(lrs)) / 200
+        spent = next(step for step, lr in zip(steps, lrs, strict=True) if lr <= near_floor)
+        speed = round(self.designed.run.total / max(1, spent))
+        plain_clock = self.designed.timeline.clock.ticks_in(spent) == spent
+        return [1, speed] if speed > 1 and plain_clock and min(lrs) < lrs[0] else [1]
 
     def _scaled(self, base: Guess, field: str, point: Point, lag: int) -> Iterator[Guess]:
         """The LR is linear in the peak and in the floor, so two values give the right one."""
@@ -135,10 +156,10 @@ class _Search:
     def _warmups(self, base: Guess) -> Iterator[Guess]:
         yield base
         yield base._replace(warmup=0)
-        tick = math.ceil(self.designed.timeline.clock.tick(self.early[0]))
+        tick = math.ceil(self.designed.timeline.clock.tick(self.early[0])) * base.speed
         far = 100 * math.ceil(max(base.length, tick))
         for lag in _LAGS[:2] if self.early[0] < 10 else _LAGS:
-            for low, high in ((tick, far), (1, tick - lag)):
+            for low, high in ((tick, far), (1, tick - lag * base.speed)):
                 yield from self._solved(base, "warmup", self.early, lag, low, high)
 
     def _lengths(self, base: Guess) -> Iterator[Guess]:
@@ -146,7 +167,7 @@ class _Search:
         clock = self.designed.timeline.clock
         if self.log.max_steps:
             yield base._replace(length=clock.ticks_in(self.log.max_steps))
-        tick = max(1, math.ceil(clock.tick(self.falling[0])))
+        tick = max(1, math.ceil(clock.tick(self.falling[0]))) * base.speed
         for lag in _LAGS:
             yield from self._solved(base, "length", self.falling, lag, tick, 1000 * tick)
             yield from self._scaled(base, "floor", self.falling, lag)

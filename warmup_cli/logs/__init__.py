@@ -1,0 +1,1 @@
+"""Whether a real run followed its plan and, if not, why. Pure."""
