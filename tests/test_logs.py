@@ -90,6 +90,7 @@ def test_a_log_alone_is_judged_by_its_own_curve(run, log):
     assert finding["code"] == "ends-early"
     assert "step 500 of 1,000" in finding["message"]
     assert "ticks 2 times a step" in finding["fix"]
+    assert run(f"check --json {log(lambda t: cosine(2 * t))}").codes == ["rebounds"]
     run(f"check {log(linear, last=50)}").refused("--lr, --warmup and --sched")
 
 

@@ -96,7 +96,7 @@ def _designs(run: RunOptions, log: "Log | None") -> tuple[list[Design], list[str
     if len(every) > MOST_SCHEDULES:
         raise InputError(f"--sched is given {len(every)} times; the limit is {MOST_SCHEDULES}")
     if run.config is not None or (log and log.max_steps) or has_length(every[0]):
-        designs = [design_beside(log, settings, complete) for settings in every]
+        designs = [design_beside(log, settings, complete, or_defaults=True) for settings in every]
         for designed in designs:
             require_lr(designed)
         return designs, []

@@ -46,7 +46,9 @@ def log_of(path: str | None) -> "Log | None":
     return load_log(Path(path))
 
 
-def design_beside(log: "Log | None", options: Settings, complete: Complete) -> Design:
+def design_beside(
+    log: "Log | None", options: Settings, complete: Complete, or_defaults: bool = False
+) -> Design:
     """The log supplies the length when nothing else does, and the schedule likewise."""
     try:
         designed = design(complete(options))
@@ -59,9 +61,16 @@ def design_beside(log: "Log | None", options: Settings, complete: Complete) -> D
     given = designed.settings
     if not log or any((given.sched, given.lr, given.warmup, given.min_lr, given.warmup_lr)):
         return designed
+    from ..logs.causes import outline
     from ..logs.inference import inferred
 
-    return inferred(designed, log)
+    shown = inferred(designed, log)
+    if shown or or_defaults:
+        return shown or designed
+    raise InputError(
+        f"--log: {outline(log)}; that is too little to tell its schedule. Give the run's config,"
+        " or --lr, --warmup and --sched"
+    )
 
 
 def require_lr(designed: Design) -> None:

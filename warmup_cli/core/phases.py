@@ -145,10 +145,11 @@ def decay(
 def inverse_power(
     peak: float, scale: float, origin: float = 0, power: float = 0.5, floor: float = 0.0
 ) -> tuple[Phase, Phase]:
-    """peak * (scale / (t - origin or scale)) ** power, from where that is the peak, not below `floor`."""
+    """Falls as a power of the ticks since `origin`: from `peak` after `scale`, to `floor`."""
 
     def lr(t: float) -> float:
-        return float(peak * (scale / (t - origin or scale)) ** power)
+        falling: float = (scale / (t - origin or scale)) ** power
+        return peak * falling
 
     ends = NEVER
     if floor and (doublings := math.log2(peak / floor) / power) < 200:

@@ -34,6 +34,9 @@ class Origin(NamedTuple):
     present: bool = True  # False for the default of an absent key
 
 
+FROM_LOG = Origin("--sched", "the log")
+
+
 class Finding(NamedTuple):
     code: str
     severity: Literal["warning", "error"]

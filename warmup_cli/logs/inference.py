@@ -5,20 +5,19 @@ import contextlib
 from ..core.errors import InputError
 from ..core.logs import ENOUGH_POINTS, Log, compare, sampled
 from ..core.quantities import plain
-from ..core.settings import Call
+from ..core.settings import FROM_LOG, Call
 from ..design import Design, design
 from ..schedules.catalog import find
-from .causes import outline
-from .refit import SHAPES, best_fit, explains
+from .refit import SHAPES, best_fit, explains, first_peak
 
 
-def inferred(defaults: Design, log: Log) -> Design:
+def inferred(defaults: Design, log: Log) -> Design | None:
     """The defaults are nobody's plan, so a log is not held to them."""
     differs_at = compare(defaults.timeline, log).differs_at
     if differs_at is None:
         return defaults
     sample = sampled(log, differs_at)
-    past_its_peak = len(sample.lrs) - sample.lrs.index(max(sample.lrs)) >= ENOUGH_POINTS
+    past_its_peak = len(sample.lrs) - first_peak(sample) >= ENOUGH_POINTS
     fitted = best_fit(defaults, sample) if past_its_peak else None
     if fitted:
         shape = SHAPES[fitted.shape]
@@ -45,8 +44,10 @@ def inferred(defaults: Design, log: Log) -> Design:
                     f"no schedule given, so it is taken from the log: {designed.bound.brief()}"
                     f" with --lr {fitted.peak:g}"
                 )
-                return design(settings._replace(notes=(*settings.notes, note)))
-    raise InputError(
-        f"--log: {outline(log)}, which does not tell its schedule. Give the run's config, or"
-        " --lr, --warmup and --sched"
-    )
+                return design(
+                    settings._replace(
+                        notes=(*settings.notes, note),
+                        origins={"sched": FROM_LOG, "lr": FROM_LOG._replace(key="--lr")},
+                    )
+                )
+    return None

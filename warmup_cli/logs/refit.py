@@ -24,6 +24,7 @@ class Shape(NamedTuple):
 SHAPES = {
     "linear": Shape(True, "hf.linear", "hf.polynomial"),
     "cosine": Shape(True, "hf.cosine", "hf.cosine_with_min_lr"),
+    "hf.cosine": Shape(True, "hf.cosine", "hf.cosine"),  # which climbs again past its end
     "constant": Shape(False, "hf.constant_with_warmup", "hf.constant_with_warmup"),
     **{
         name: Shape(name != "deepspeed.WarmupLR", name, name)
@@ -59,6 +60,12 @@ def explains(timeline: Timeline | None, log: Log) -> bool:
         return False
 
 
+def first_peak(log: Log) -> int:
+    """The index at which the log first stops rising."""
+    highest = log.lrs.index(max(log.lrs))
+    return next((n for n in range(highest) if log.lrs[n + 1] < log.lrs[n]), highest)
+
+
 def best_fit(designed: Design, log: Log) -> Guess | None:
     """Of the guesses that fit, one with the fewest changes. Each needs a point to spare."""
     planned, search = planned_guess(designed), _Search(designed, log)
@@ -78,8 +85,8 @@ class _Search:
         self.log = log
         self.planned = planned_guess(designed)
         points = list(zip(log.steps, log.lrs, strict=True))
-        self.top = top = log.lrs.index(max(log.lrs))
-        self.highest = points[top]
+        self.top = top = first_peak(log)
+        self.highest = points[log.lrs.index(max(log.lrs))]
         self.early = next((point for point in points if point[1] > 0), points[0])
         # Well down the first descent, where the length tells most.
         low = (self.highest[1] + min(log.lrs[top:])) / 2

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ..core.logs import ENOUGH_POINTS, Log, compare
 from ..core.phases import DECAY
-from ..core.settings import Finding
+from ..core.settings import FROM_LOG, Finding
 from ..design import Design
 from .causes import cause_of, other_length
 
@@ -38,7 +38,10 @@ def diagnose(designed: Design, log: Log) -> Verdict:
     if points < ENOUGH_POINTS:
         summary = f"{compared}: no difference, but that is too few points to tell."
         return Verdict(points, summary, conclusive=False)
-    summary = f"{compared}, up to step {last:,} of {total:,}: they follow the plan"
+    plan = (
+        "the fitted schedule" if designed.settings.origins.get("sched") == FROM_LOG else "the plan"
+    )
+    summary = f"{compared}, up to step {last:,} of {total:,}: they follow {plan}"
     summary += f", {lag} steps behind, as when fp16 skips updates." if lag > 1 else "."
     return Verdict(points, f"{summary} {other.text}" if other else summary, None, not other)
 
