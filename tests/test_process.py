@@ -61,14 +61,15 @@ def test_ascii_where_the_stream_can_encode_no_more():
     assert set(out.decode().strip()) == set("_.,-=+*#")
 
 
-@pytest.mark.parametrize(("no_color", "coloured"), [("", True), ("1", False)])
-def test_colour_follows_the_terminal_and_no_color(no_color, coloured):
+@pytest.mark.parametrize(("no_color", "coloured"), [({}, True), ({"NO_COLOR": "1"}, False)])
+def test_colour_follows_the_terminal_and_no_color(monkeypatch, no_color, coloured):
+    monkeypatch.delenv("NO_COLOR", raising=False)
     screen, terminal = os.openpty()
     command = [*PROGRAM, "curve", "--steps", "99", "--format", "spark"]
     subprocess.run(
         command,
         stdout=terminal,
-        env=os.environ | {"TERM": "xterm", "NO_COLOR": no_color},
+        env=os.environ | {"TERM": "xterm"} | no_color,
         check=True,
     )
     assert (b"\x1b[36m" in os.read(screen, 4096)) == coloured

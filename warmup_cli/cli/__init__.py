@@ -14,6 +14,10 @@ CLOSED_PIPE = 141
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    # A stream that the shell closed (`2>&-`) is None.
+    if not sys.stdout:
+        return CLOSED_PIPE
+    sys.stderr = sys.stderr or io.StringIO()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -75,7 +75,8 @@ def landmarks(timeline: Timeline, total: int, warmup: int, steps: range) -> dict
     marks: dict[int, str] = {}
     spans = timeline.spans(0, steps[-1])
     for before, span in zip([None, *spans], spans, strict=False):
-        if before and before.phase.name != span.phase.name and span.first > warmup + 1:
+        apart = span.first > warmup + 1 and span.phase.start >= 1  # from warmup's end, and tick 0
+        if before and before.phase.name != span.phase.name and apart:
             marks[span.first] = _PHASE_STARTS.get(span.phase.name, span.phase.name)
         visible = span._replace(first=min(span.last, max(span.first, steps[0] - 1)))
         turns = timeline.turns(visible)

@@ -145,7 +145,8 @@ _ACCELERATE = _TORCH._replace(
 )
 _LIGHTNING = Trainer(
     "lightning",
-    "Training stops at max_epochs or max_steps, whichever comes first.",
+    "Training stops at max_epochs or max_steps, whichever comes first. Lightning ticks a"
+    " scheduler once an epoch unless told otherwise: give --interval epoch for that.",
     "python",
     lambda v: {
         "batch_size": v.batch,

@@ -22,7 +22,7 @@ def _signature(spec: Spec) -> str:
     arguments = [
         name
         if default is REQUIRED
-        else f"{name}={default:.4g}"
+        else f"{name}={default:g}"
         if isinstance(default, float)
         else f"{name}={default!r}"
         for name, (kind, default) in spec.arguments.items()
