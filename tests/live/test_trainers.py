@@ -49,7 +49,9 @@ def test_format_config_feeds_deepspeeds_scheduler(run, sched):
     line = f"plan --trainer deepspeed --steps 200 --B 2 --warmup 20 --lr 0.02 --sched {sched}"
     section = json.loads(run(f"{line} --format config").out)["scheduler"]
     lrs = lrs_of(Made(f"deepspeed.{section['type']}", section["params"]), 0.02, 200)
-    assert lrs[19] < lrs[20] == pytest.approx(0.02)
+    # The planned linear warmup, one step late as all of DeepSpeed's are.
+    assert lrs[1:21] == pytest.approx([0.001 * step for step in range(20)])
+    assert lrs[21] == pytest.approx(0.02, rel=1e-3)
 
 
 def test_accelerate_stops_a_spent_one_cycle():
