@@ -1,4 +1,4 @@
-"""Each kind of config. The expected counts are worked out by hand from the trainers' sources."""
+"""Each kind of config. The expected counts follow from the trainers' sources."""
 
 import json
 

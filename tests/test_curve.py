@@ -66,11 +66,8 @@ def test_get_prints_bare_values(run):
 
 
 def test_sparklines_share_one_scale(run):
-    line = (
-        "curve --format spark --warmup 0 --lr 1 --sched constant --sched"
-        " 'deepspeed.WarmupLR(0.5, 0.5, 2)'"
-    )
-    high, low = run(line.replace("--warmup 0 ", "")).out.splitlines()
+    line = "curve --format spark --lr 1 --sched constant --sched 'deepspeed.WarmupLR(0.5, 0.5, 2)'"
+    high, low = run(line).out.splitlines()
     assert (high[-1], low[-1]) == ("█", "▅")
 
 

@@ -67,17 +67,17 @@ def design(settings: Settings) -> Design:
 def _unchecked(settings: Settings) -> Design:
     matched = match(settings.sched or _DEFAULT_SCHEDULE)
     run, spec = count_run(settings), matched.spec
-    asked = steps_of(settings.warmup or AUTO, run, settings.name("warmup"))
+    stretch = settings.warmup or AUTO
+    asked = steps_of(stretch, run, settings.name("warmup"))
     clock = _scheduler_clock(settings, run, matched)
     ticking = _EACH_STEP if spec.is_own else clock
     if ticking is None:
         raise InputError(f"under {run.trainer.name} the scheduler counts samples: give --B")
     length = ticking.ticks_in(run.total)
     warmup = math.ceil(asked) if spec.is_own else ticking.ticks_in(asked)
-    if run.trainer.share_of_decay and settings.warmup and settings.warmup.unit == "share":
-        typed = matched.typed.get(spec.roles.get("length", ""))
-        if isinstance(typed, int | float):
-            warmup = plain(settings.warmup.amount * typed)
+    is_share = stretch.unit == "share"
+    if run.trainer.share_of_decay and is_share and (typed := matched.typed_length) is not None:
+        warmup = plain(stretch.amount * typed)
     fit = Fit(settings, run, peak_lr(settings, run.global_batch), length, warmup)
     bound = bind(matched, fit)
     curve = phases.stopped(bound.curve) if run.trainer.stops_spent_scheduler else bound.curve
@@ -108,15 +108,15 @@ def _scheduler_clock(settings: Settings, run: Run, matched: Match) -> Clock | No
 
 def has_length(settings: Settings) -> bool:
     """Whether the user said anything about the run's length."""
-    given = settings.steps, settings.epochs, settings.tokens, settings.samples
-    return any(given) or bool(settings.iters_per_epoch or settings.origins)
+    return settings.sets_length or any(
+        (settings.samples, settings.iters_per_epoch, settings.origins)
+    )
 
 
 def own_length(settings: Settings) -> int | None:
     """The steps that a library schedule lasts by its own arguments, if they say."""
-    matched = match(settings.sched or _DEFAULT_SCHEDULE)
-    typed = matched.typed.get(matched.spec.roles.get("length", ""))
-    stand_in = min(math.ceil(typed), LIMIT) if typed and isinstance(typed, int | float) else None
+    typed = match(settings.sched or _DEFAULT_SCHEDULE).typed_length
+    stand_in = min(math.ceil(typed), LIMIT) if typed else None
     timeline = _unchecked(settings._replace(steps=stand_in or ASSUMED_STEPS)).timeline
     length, clock = timeline.curve.length, timeline.clock
     if length is None:

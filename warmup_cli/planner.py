@@ -38,7 +38,7 @@ def knob(designed: Design, role: str) -> Knob | None:
     settings, bound, keys = designed.settings, designed.bound, designed.matched.keys
     if role == "sched":
         return Knob(keys[""], "key") if keys else Knob("--sched", "option")
-    if role == "warmup" and bound.spec.roles.get("warmup_share") in bound.typed:
+    if role == "warmup" and bound.is_typed("warmup_share"):
         role = "warmup_share"
     name, value = bound.spec.roles.get(role), bound.value(role)
     value = value if isinstance(value, int | float) else 0
@@ -72,7 +72,7 @@ def subject_of(designed: Design) -> Subject:
         elif bound.spec.roles["warmup"] != bound.spec.roles.get("length"):
             unread = timeline.clock.steps_in(bound.value("warmup") or 0)
     is_auto = (settings.warmup or AUTO) == AUTO and designed.warmup == designed.asked_warmup
-    is_auto = is_auto and bound.spec.roles.get("warmup") not in bound.typed
+    is_auto = is_auto and not bound.is_typed("warmup")
     cooldown = (
         run.steps_in(settings.cooldown_epochs) if settings.cooldown_epochs and run.by_epochs else 0
     )

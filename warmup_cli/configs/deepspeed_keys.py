@@ -7,7 +7,6 @@ from ..core.quantities import count, rate
 from ..core.run import split_batch
 from ..core.settings import Finding
 from ..core.spelling import Stretch
-from ..core.warmup import steps_of
 from ..schedules.catalog import matches
 from .draft import Draft
 from .keys import Keys
@@ -55,9 +54,9 @@ def check_global_batch(draft: Draft, keys: Keys, linked: bool = False) -> None:
 def use_scheduler(draft: Draft, keys: Keys) -> None:
     """The file's scheduler, with its "auto" values left for the run to fill."""
     kind = keys.word(TYPE)
-    found = matches(f"deepspeed.{kind}") or matches(f"torch.{kind}")
     if draft.options.sched:
         return
+    found = matches(f"deepspeed.{kind}") or matches(f"torch.{kind}")
     if not found:
         raise InputError(
             f"{keys.label(TYPE)}: unknown schedule {shown(kind)}; looked for WarmupLR,"
@@ -70,8 +69,7 @@ def use_scheduler(draft: Draft, keys: Keys) -> None:
     if params.get("warmup_max_lr") == "auto":
         arguments["warmup_max_lr"] = draft.lr()
     if params.get("warmup_num_steps") == "auto":  # transformers passes at least 1
-        warmup = draft.get("warmup") or Stretch("steps", 0)
-        if not steps_of(warmup, draft.count(), draft.settings.name("warmup")):
+        if not draft.warmup_steps(draft.count()):
             draft.force(warmup=Stretch("steps", 1))
     elif "warmup_num_steps" in spec.arguments:
         arguments.setdefault("warmup_num_steps", spec.arguments["warmup_num_steps"].default)
@@ -114,9 +112,7 @@ def follow_link(draft: Draft, scheduler_key: str) -> None:
 
 def _check_lengths(draft: Draft, keys: Keys, where: str) -> None:
     run, settings = draft.count(), draft.settings
-    warmup = max(
-        1, math.ceil(steps_of(settings.warmup or Stretch("steps", 0), run, settings.name("warmup")))
-    )
+    warmup = max(1, math.ceil(draft.warmup_steps(run)))
     if not keys.has(WARMUP) and warmup > 1 and keys.word(TYPE).startswith("Warmup"):
         draft.overridden(
             f"{settings.name('warmup')} has no effect: {WARMUP} is absent from {where}, so"

@@ -4,10 +4,12 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from ..core.errors import InputError
-from ..core.quantities import count, exact
+from ..core.quantities import Exact, count, exact
 from ..core.run import Run, count_run, peak_lr, split_batch
 from ..core.settings import OPTIONS, Call, Finding, Origin, Settings
+from ..core.spelling import NO_WARMUP
 from ..core.trainers import TRAINERS
+from ..core.warmup import steps_of
 from .keys import Keys
 
 
@@ -38,6 +40,9 @@ class Draft:
     def count(self) -> Run:
         return count_run(self.settings)
 
+    def warmup_steps(self, run: Run) -> Exact:
+        return steps_of(self.get("warmup") or NO_WARMUP, run, self.settings.name("warmup"))
+
     def lr(self) -> float:
         settings = self.settings
         return peak_lr(settings, split_batch(settings)[1])
@@ -58,11 +63,11 @@ class Draft:
                 f"{key} is set twice in {keys.path}; only the last counts.", f"keep one {key}"
             )
 
-    def take(self, field: str, key: str, default: object = None, keys: Keys | None = None) -> None:
-        keys = keys or self.keys
+    def take(self, field: str, key: str, default: object = None) -> None:
+        keys = self.keys
         value = keys.get(key) if keys.has(key) else default
         if value is not None and getattr(self.options, field) is None:
-            self.put(field, OPTIONS[field].read(value, keys.label(key)), key, keys)
+            self.put(field, OPTIONS[field].read(value, keys.label(key)), key)
 
     def force(self, **values: object) -> None:
         """Set fields whatever the options say, as when a config filters the dataset."""
@@ -100,7 +105,7 @@ class Draft:
         """An option that sets the length replaces both keys. Call it once the batch is known."""
         options, keys = self.options, self.keys
         steps = keys.read(steps_key, _max_steps, None) if steps_key else None
-        if options.epochs or options.steps or options.tokens:
+        if options.sets_length:
             if steps and options.epochs:
                 self.note(f"--E replaces {steps_key}, which the trainer itself would obey")
             return

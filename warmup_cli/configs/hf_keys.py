@@ -6,8 +6,9 @@ from collections.abc import Mapping
 
 from ..core.errors import InputError, shown
 from ..core.quantities import amount_or_zero, rate_or_zero
-from ..core.spelling import Stretch
+from ..core.spelling import NO_WARMUP, Stretch
 from ..schedules.catalog import find
+from ..schedules.libraries.hf import WITHOUT_KWARGS
 from .draft import Draft
 from .keys import Keys
 
@@ -42,7 +43,7 @@ def file_warmup(draft: Draft) -> tuple[str, Stretch] | None:
     if share:
         return "warmup_ratio", Stretch("share", share)
     key = next((key for key in ("warmup_steps", "warmup_ratio") if keys.has(key)), None)
-    return (key, Stretch("steps", 0)) if key else None
+    return (key, NO_WARMUP) if key else None
 
 
 def scheduler_type(keys: Keys, key: str, default: str) -> str:
@@ -64,7 +65,7 @@ def use_scheduler_type(
 ) -> None:
     """get_scheduler(name, ..., lr_scheduler_kwargs). Its floor becomes a setting of the run."""
     kwargs = {**(defaults or {}), **scheduler_kwargs(draft.keys)}
-    if name in ("constant", "constant_with_warmup"):
+    if name in WITHOUT_KWARGS:
         kwargs = {}
     labels = {argument: f"lr_scheduler_kwargs.{argument}" for argument in kwargs}
     floors = [argument for argument in _FLOOR_KWARGS if argument in kwargs]

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from ..core.errors import InputError, shown
-from ..core.spelling import Stretch
+from ..core.spelling import NO_WARMUP
 from .draft import Draft
 
 _DEFAULT_LRS = {"adam": 1e-3, "adamw": 1e-3, "adadelta": 1.0}
@@ -42,6 +42,6 @@ def use_scheduler(draft: Draft, names: Mapping[str, str]) -> None:
                 "set scheduler, or remove scheduler_conf",
             )
         arguments = {}
-        draft.put("warmup", Stretch("steps", 0), "scheduler")
+        draft.put("warmup", NO_WARMUP, "scheduler")
     labels = {argument: f"scheduler_conf.{argument}" for argument in arguments}
     draft.use_schedule(names[name], "scheduler", arguments, labels)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
+from .quantities import with_point
 from .run import Run
 from .timeline import Timeline
 from .warmup import smooth
@@ -41,8 +42,7 @@ def number(value: float) -> str:
     """Short, and spelled so that YAML too reads it as a number."""
     if value % 1 == 0:
         return str(int(value))
-    text = f"{value:.6g}"
-    return text.replace("e", ".0e") if "e" in text and "." not in text else text
+    return with_point(f"{value:.6g}")
 
 
 def set_warmup(subject: Subject, steps: int, exactly: bool = False) -> str:

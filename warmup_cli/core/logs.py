@@ -17,11 +17,18 @@ _CHUNK = 512
 _SAMPLE = 64
 
 
+Point = tuple[int, float]
+
+
 class Log(NamedTuple):
     steps: Sequence[int]
     lrs: Sequence[float]
     max_steps: int | None = None
     steps_per_epoch: int | None = None
+
+    def highest(self) -> int:
+        """The index of the first point with the highest LR."""
+        return self.lrs.index(max(self.lrs))
 
 
 class Comparison(NamedTuple):
@@ -83,6 +90,7 @@ def sampled(log: Log, index: int) -> Log:
     """Enough points to tell plans apart, however long the log is, with those around `index`."""
     count = len(log.steps)
     spread = range(0, count, max(1, count // _SAMPLE))
-    highest = log.lrs.index(max(log.lrs))
-    kept = sorted({*range(min(count, 8)), *spread, max(0, index - 1), index, highest, count - 1})
+    kept = sorted(
+        {*range(min(count, 8)), *spread, max(0, index - 1), index, log.highest(), count - 1}
+    )
     return log._replace(steps=[log.steps[i] for i in kept], lrs=[log.lrs[i] for i in kept])

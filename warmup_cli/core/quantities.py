@@ -31,6 +31,11 @@ def plain(value: Exact | float) -> float:
     return int(value) if value == int(value) else float(value)
 
 
+def with_point(text: str) -> str:
+    """A float's text as YAML 1.1 needs it: PyYAML reads 2e-05 as text, and 2.0e-05 as a float."""
+    return text if "." in text else text.replace("e", ".0e")
+
+
 @lru_cache(maxsize=1024)  # a sweep reads the same config for every cell
 def _from_text(text: str, suffixes: bool) -> Exact | None:
     match = _NUMBER.fullmatch(text.strip().lower()) if len(text) <= _LONGEST else None

@@ -77,6 +77,10 @@ class Settings(NamedTuple):
     notes: tuple[str, ...] = ()
     findings: tuple[Finding, ...] = ()
 
+    @property
+    def sets_length(self) -> bool:
+        return bool(self.epochs or self.steps or self.tokens)
+
     def name(self, field: str) -> str:
         """What the user calls a setting: their config's key, or the option."""
         origin = self.origins.get(field)

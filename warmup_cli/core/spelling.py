@@ -26,6 +26,7 @@ class Stretch(NamedTuple):
 
 AUTO = Stretch("auto")
 SMOOTH = Stretch("smooth")
+NO_WARMUP = Stretch("steps", 0)
 
 
 def stretch(value: object, name: str) -> Stretch:

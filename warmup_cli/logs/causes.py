@@ -37,7 +37,7 @@ def cause_of(designed: Design, log: Log, differs_at: int) -> Cause:
 
 def outline(log: Log) -> str:
     """What a log shows without any plan."""
-    high = log.lrs.index(max(log.lrs))
+    high = log.highest()
     low = log.lrs.index(min(log.lrs[high:]), high)
     text = f"the log is highest, {log.lrs[high]:.4g}, at step {log.steps[high]:,}"
     return (
@@ -112,14 +112,14 @@ def _refit(designed: Design, log: Log) -> Cause | None:
     fitted = best_fit(designed, log)
     if fitted is None:
         return None
-    clock = designed.timeline.clock
-    changes = list(_changes(designed, planned_guess(designed), fitted))
+    clock, planned = designed.timeline.clock, planned_guess(designed)
+    changes = list(_changes(designed, planned, fitted))
     text = f"The log fits a {'; a '.join(change.text for change in changes)}." * bool(changes)
     if fitted.speed > 1:
         fast = _too_fast(designed, fitted.speed, clock.steps_in(fitted.warmup))
         return Cause(f"{text} {fast.text}".strip(), fast.fix)
     length, taken = clock.steps_in(fitted.length), log.max_steps or designed.run.total
-    if length != taken == designed.run.total and fitted.length != planned_guess(designed).length:
+    if length != taken == designed.run.total and fitted.length != planned.length:
         return Cause(
             f"{text} The run itself has {taken:,}.",
             f"give the scheduler the run's length, {number(clock.ticks_in(taken))}",
@@ -168,8 +168,8 @@ def _started_again(designed: Design, log: Log) -> Cause | None:
 
 
 def _no_decay(designed: Design, log: Log) -> Cause | None:
-    timeline, top = designed.timeline, max(log.lrs)
-    first = log.lrs.index(top)
+    timeline, first = designed.timeline, log.highest()
+    top = log.lrs[first]
     flat = len(log.lrs) - first >= ENOUGH_POINTS and top - min(log.lrs[first:]) <= TOLERANCE * top
     last = timeline.noiseless(log.steps[-1])
     if flat and not top:

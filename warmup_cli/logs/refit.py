@@ -6,7 +6,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from ..core.clock import Clock
-from ..core.logs import Log, compare
+from ..core.logs import Log, Point, compare
 from ..core.settings import Call, Settings
 from ..core.timeline import Timeline
 from ..design import Design
@@ -31,7 +31,6 @@ SHAPES = {
         for name in ("deepspeed.WarmupLR", "deepspeed.WarmupDecayLR", "deepspeed.WarmupCosineLR")
     },
 }
-Point = tuple[int, float]
 _LAGS = range(5)  # mixed precision often skips the first few updates
 
 
@@ -62,16 +61,16 @@ def explains(timeline: Timeline | None, log: Log) -> bool:
 
 def first_peak(log: Log) -> int:
     """The index at which the log first stops rising."""
-    highest = log.lrs.index(max(log.lrs))
+    highest = log.highest()
     return next((n for n in range(highest) if log.lrs[n + 1] < log.lrs[n]), highest)
 
 
 def best_fit(designed: Design, log: Log) -> Guess | None:
     """Of the guesses that fit, one with the fewest changes. Each needs a point to spare."""
-    planned, search = planned_guess(designed), _Search(designed, log)
+    search = _Search(designed, log)
     best, fewest = None, len(set(log.lrs))
     for guess in search.guesses():
-        changes = sum(ours != theirs for ours, theirs in zip(guess, planned, strict=True))
+        changes = sum(ours != theirs for ours, theirs in zip(guess, search.planned, strict=True))
         if 0 < changes < fewest and explains(search.timeline(guess), log):
             best, fewest = guess, changes
             if fewest == 1:
@@ -86,7 +85,7 @@ class _Search:
         self.planned = planned_guess(designed)
         points = list(zip(log.steps, log.lrs, strict=True))
         self.top = top = first_peak(log)
-        self.highest = points[log.lrs.index(max(log.lrs))]
+        self.highest = points[log.highest()]
         self.early = next((point for point in points if point[1] > 0), points[0])
         # Well down the first descent, where the length tells most.
         low = (self.highest[1] + min(log.lrs[top:])) / 2

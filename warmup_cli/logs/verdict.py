@@ -49,7 +49,7 @@ def diagnose(designed: Design, log: Log) -> Verdict:
 def _length_is_yet_to_show(designed: Design, last: int) -> bool:
     timeline, bound = designed.timeline, designed.bound
     decays = (p.start for p in timeline.curve.phases if p.name == DECAY and p.floor is not None)
-    fitted_to_run = bound.spec.roles.get("length") not in bound.typed
+    fitted_to_run = not bound.is_typed("length")
     return fitted_to_run and timeline.clock.tick(max(0, last - 1)) <= min(decays, default=-1)
 
 

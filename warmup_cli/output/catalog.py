@@ -4,6 +4,8 @@ import inspect
 from collections.abc import Sequence
 from itertools import groupby
 
+from ..core.settings import OPTIONS
+from ..schedules.binding import FILLED_BY_OPTIONS
 from ..schedules.library import REQUIRED, Spec
 from .terminal import Line, grid, prose
 
@@ -11,7 +13,6 @@ _LEGEND = (
     "t is the step (a library's tick), w the warmup and T the length; p = (t - w) / (T - w), and"
     " C(x) = (1 + cos(pi * x)) / 2. Warmup is linear unless said otherwise."
 )
-_OPTIONS = {"warmup": "--warmup", "min_lr": "--min-lr", "warmup_lr": "--warmup-lr"}
 
 
 def _paragraphs(spec: Spec) -> list[str]:
@@ -60,7 +61,7 @@ def details(spec: Spec) -> list[Line]:
                 if {"min_lr", "warmup_lr"} & {*kind.roles}
                 else "from the run"
             )
-        options = [_OPTIONS[role] for role in kind.roles if role in _OPTIONS]
+        options = [OPTIONS[role].flag for role in kind.roles if role in FILLED_BY_OPTIONS]
         remark = (
             "no effect on the LR"
             if "ignored" in kind.roles

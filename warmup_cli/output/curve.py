@@ -108,11 +108,11 @@ class CurveView:
         save_plot(Path(path), self.series, self.window)
 
     def write(self, kind: str) -> None:
-        names, columns = self._columns()
         if kind == "csv":
-            curve_data.write_curve_csv(self.chosen or self.window, names, columns)
+            curve_data.write_curve_csv(self.chosen or self.window, *self._columns())
         elif kind == "get":
-            curve_data.write_values(self.chosen or self.window, columns[: len(self.designs)])
+            planned = [designed.timeline.lrs for designed in self.designs]
+            curve_data.write_values(self.chosen or self.window, planned)
         elif kind == "json":
             steps = self.chosen or self._overview()
             curve_data.write_curve_json(steps, self.designs, self.raw_log, self.findings)
@@ -122,9 +122,6 @@ class CurveView:
             lines = draw(self.series, self.window, terminal.width(), glyphs)
             if kind == "table":
                 steps = self.chosen or self._overview()
-                lines = [
-                    *curve_lines(steps, self.designs, names, columns, self.marks),
-                    Line(),
-                    *lines,
-                ]
+                table = curve_lines(steps, self.designs, *self._columns(), self.marks)
+                lines = [*table, Line(), *lines]
             terminal.show(lines, ascii_only=self.ascii_only)

@@ -73,10 +73,10 @@ def _spelled(value: object) -> str:
 
 
 def _worked(name: str, formula: str, sizes: Sizes, result: object) -> str:
-    formula, comma, remark = formula.partition(", in floats")
+    formula, in_floats, _ = formula.partition(", in floats")
     filled = re.sub(r"\b[A-Z]\b", lambda letter: str(plain(getattr(sizes, letter[0]))), formula)
     steps = dict.fromkeys((name, formula, filled, str(result)))
-    return " = ".join(steps) + (" (in floats)" if comma else "") + remark
+    return " = ".join(steps) + (" (in floats)" if in_floats else "")
 
 
 def _formulas(designed: Design, plan: Plan) -> Iterator[str]:
@@ -121,10 +121,7 @@ def _formulas(designed: Design, plan: Plan) -> Iterator[str]:
 
 def _warmup(designed: Design) -> str:
     run, steps, stretch = designed.run, designed.warmup, designed.settings.warmup or AUTO
-    if (
-        steps != math.ceil(designed.asked_warmup)
-        or designed.bound.spec.roles.get("warmup") in designed.bound.typed
-    ):
+    if steps != math.ceil(designed.asked_warmup) or designed.bound.is_typed("warmup"):
         return f"warmup = {steps}, by the arguments of {designed.timeline.name}"
     tenth = "max(ceil(T / 10), 10)"
     auto = (

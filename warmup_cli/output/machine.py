@@ -7,14 +7,15 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 
 from ..core.errors import InputError, shown
+from ..core.quantities import with_point
 from ..core.settings import Finding
 from ..planner import FIELDS, Plan
 
 
 def scalar(value: object) -> str:
-    """As YAML 1.1 needs it: PyYAML reads 2e-05 as text, and 2.0e-05 as a float."""
+    """As YAML spells it."""
     text = json.dumps(value)
-    return text.replace("e", ".0e") if isinstance(value, float) and "." not in text else text
+    return with_point(text) if isinstance(value, float) else text
 
 
 def findings_json(findings: Iterable[Finding]) -> list[dict[str, str]]:

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..core.errors import InputError
-from .series import LOGGED, Point, Series, columns
+from ..core.logs import Point
+from .series import LOGGED, Series, columns
 
 FORMATS = ("png", "svg", "pdf")
 _COLUMNS = 1500

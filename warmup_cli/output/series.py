@@ -5,10 +5,9 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from ..core.logs import Log
+from ..core.logs import Log, Point
 from ..design import Design
 
-Point = tuple[int, float]
 LOGGED = "logged"
 
 
@@ -34,9 +33,10 @@ def planned(label: str, designed: Design) -> Series:
         return (low, high) if low[1] <= high[1] else (high, low)  # noise can swap them
 
     def restarts(first: int, last: int) -> int:
-        spans = [s for s in timeline.spans(first, last) if s.phase.turns]
         turns = [
-            timeline.turns(s) for s in spans if s.phase.turns and s.phase.turns.name == "restart"
+            timeline.turns(span)
+            for span in timeline.spans(first, last)
+            if span.phase.turns and span.phase.turns.name == "restart"
         ]
         return sum(numbers.stop - numbers.start for numbers in turns)
 

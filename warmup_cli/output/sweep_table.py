@@ -72,8 +72,9 @@ def sweep_lines(cells: Sequence[Cell]) -> list[Line]:
     room = width()
     # What never changes goes first in a narrow terminal, then what follows from the rest.
     spare = [head for head in "BAWE" if head in texts and len(set(texts[head])) == 1]
+    widths = {head: max(len(head), *map(len, texts[head])) for head in heads}
     for head in (*spare, "share", "steps/ep", "batch"):
-        if head in heads and sum(max(len(h), *map(len, texts[h])) + 2 for h in heads) - 2 > room:
+        if head in heads and sum(widths[kept] + 2 for kept in heads) - 2 > room:
             heads.remove(head)
     top, *rows = grid(
         [heads, *zip(*(texts[head] for head in heads), strict=True)], ">" * len(heads)

@@ -11,7 +11,7 @@ from .arguments import Fit
 from .library import REQUIRED, Spec
 from .matching import Match, match
 
-_FILLED_BY_OPTIONS = ("warmup", "min_lr", "warmup_lr")
+FILLED_BY_OPTIONS = ("warmup", "min_lr", "warmup_lr")
 
 
 class Bound(NamedTuple):
@@ -22,6 +22,9 @@ class Bound(NamedTuple):
 
     def value(self, role: str) -> Any:
         return self.arguments.get(self.spec.roles.get(role, ""))
+
+    def is_typed(self, role: str) -> bool:
+        return self.spec.roles.get(role) in self.typed
 
     def __repr__(self) -> str:
         """The call with every argument that affects the LR."""
@@ -78,7 +81,7 @@ def _from_settings(matched: Match, fit: Fit) -> dict[str, Any]:
     """
     spec, settings = matched.spec, fit.settings
     filled: dict[str, Any] = {}
-    for role in _FILLED_BY_OPTIONS:
+    for role in FILLED_BY_OPTIONS:
         if getattr(settings, role) is None:
             continue
         name, is_option, option = spec.roles.get(role), role not in settings.origins, OPTIONS[role]

@@ -25,6 +25,11 @@ class Match(NamedTuple):
         name = self.spec.roles.get(role)
         return self.typed.get(name, self.spec.arguments[name].default) if name else None
 
+    @property
+    def typed_length(self) -> float | None:
+        length = self.typed.get(self.spec.roles.get("length", ""))
+        return length if isinstance(length, int | float) else None
+
 
 def _label(spec: Spec, keys: Mapping[str, str] | None, argument: str) -> str:
     return keys[argument] if keys and argument in keys else f"{spec.name}: {argument}"

@@ -30,7 +30,7 @@ def _normals(seed: int) -> Iterator[float]:
 
 
 def noise(
-    ticks: float | list[float] | None, pct: float, std: float, seed: int | None
+    ticks: float | list[float] | None, pct: float, std: float, seed: int
 ) -> Callable[[float], float] | None:
     """The factor on the LR at each tick."""
     if ticks is None:
@@ -41,7 +41,6 @@ def noise(
             " timm draws until the noise is below it"
         )
     first, end = ticks if isinstance(ticks, list) else (ticks, math.inf)
-    base = 42 if seed is None else int(seed)
 
     @lru_cache(maxsize=512, typed=True)  # every step of an epoch has the same tick
     def factor(tick: float) -> float:
@@ -49,6 +48,6 @@ def noise(
             return 1.0
         if not isinstance(tick, int):
             raise InputError(f"timm raises at tick {tick}: noise_range_t needs whole ticks")
-        return 1 + next(z * std for z in _normals(base + tick) if abs(z * std) < pct)
+        return 1 + next(z * std for z in _normals(seed + tick) if abs(z * std) < pct)
 
     return factor

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 from ...core.errors import ImpossibleRun, InputError, shown
 from ...core.quantities import count, rate_or_zero
-from ...core.spelling import Stretch
+from ...core.spelling import NO_WARMUP, Stretch
 from ...core.warmup import steps_of
 from .. import hf_keys
 from ..deepspeed_keys import follow_link
@@ -102,7 +102,7 @@ def _read_warmup(draft: Draft) -> None:
         draft.overridden(
             "warmup_ratio has no effect: warmup_steps (0) wins.", "remove warmup_steps"
         )
-        key, warmup = "warmup_steps", Stretch("steps", 0)
+        key, warmup = "warmup_steps", NO_WARMUP
     run = draft.count()
     plain_steps = steps = steps_of(warmup, run, key)
     if key == "warmup_steps" and warmup.unit == "share":
@@ -138,7 +138,7 @@ def _read_schedule(draft: Draft) -> None:
         )
     if name == "one_cycle":
         run = draft.count()
-        rise = steps_of(draft.get("warmup"), run, "--warmup") / run.total
+        rise = draft.warmup_steps(run) / run.total
         arguments = {"pct_start": float(rise), **hf_keys.scheduler_kwargs(keys)}
         draft.use_schedule(
             "torch.OneCycleLR", key, arguments, {"pct_start": draft.settings.name("warmup")}

@@ -2,7 +2,7 @@
 
 from ...core.errors import InputError
 from ...core.quantities import rate
-from ...core.spelling import Stretch
+from ...core.spelling import NO_WARMUP
 from ..deepspeed_keys import (
     ACCUM,
     GLOBAL,
@@ -34,7 +34,7 @@ def _read(draft: Draft) -> None:
     under_trainer = any(is_auto(keys, key) for key in (GLOBAL, MICRO, ACCUM, LR, LENGTH, WARMUP))
     draft.use_trainer("hf" if under_trainer else "deepspeed")
     _read_batch(draft)
-    if not (options.epochs or options.steps or options.tokens or is_auto(keys, LENGTH)):
+    if not (options.sets_length or is_auto(keys, LENGTH)):
         draft.take("steps", LENGTH)
     _read_lr(draft)
     if keys.has(TYPE):
@@ -46,7 +46,7 @@ def _read(draft: Draft) -> None:
             "the file has no scheduler, so the LR is constant; give --sched if the script"
             " passes one"
         )
-        draft.put("warmup", Stretch("steps", 0), WARMUP)
+        draft.put("warmup", NO_WARMUP, WARMUP)
         draft.use_schedule("constant", TYPE)
 
 
@@ -54,10 +54,7 @@ def _ask_for_auto(draft: Draft) -> None:
     keys, options = draft.keys, draft.options
     needs = {
         MICRO: ("--B", options.batch or not options.samples),
-        LENGTH: (
-            "--steps or --E",
-            options.epochs or options.steps or options.tokens,
-        ),
+        LENGTH: ("--steps or --E", options.sets_length),
         WARMUP: ("--warmup", options.warmup or options.sched),
     }
     missing = [

@@ -5,8 +5,7 @@ import math
 from ...core.errors import ImpossibleRun, InputError
 from ...core.quantities import amount_or_zero, count
 from ...core.run import split_batch
-from ...core.spelling import Stretch
-from ...core.warmup import steps_of
+from ...core.spelling import NO_WARMUP
 from .. import hf_keys
 from ..deepspeed_keys import follow_link
 from ..draft import Draft, Kind
@@ -140,7 +139,7 @@ def _repeat_prompts(draft: Draft) -> None:
 
 
 def _read_warmup(draft: Draft) -> None:
-    key, warmup = hf_keys.file_warmup(draft) or ("warmup_steps", Stretch("steps", 0))
+    key, warmup = hf_keys.file_warmup(draft) or ("warmup_steps", NO_WARMUP)
     draft.put("warmup", warmup, key)
     ratio = draft.keys.read("warmup_ratio", amount_or_zero, 0)
     if ratio and key == "warmup_steps" and not draft.options.warmup:
@@ -154,7 +153,7 @@ def _read_warmup(draft: Draft) -> None:
 def _thirds(draft: Draft) -> dict[str, object]:
     """LLaMA-Factory holds for a third of what follows the warmup, and decays for the rest."""
     run = draft.count()
-    rest = max(0, run.total - math.ceil(steps_of(draft.get("warmup"), run, "--warmup")))
+    rest = max(0, run.total - math.ceil(draft.warmup_steps(run)))
     return {"num_stable_steps": rest // 3, "num_decay_steps": rest - rest // 3}
 
 

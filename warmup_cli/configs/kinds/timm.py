@@ -5,8 +5,7 @@ from collections.abc import Mapping
 
 from ...core.errors import InputError, shown
 from ...core.quantities import Exact, amount, amount_or_zero, count, count_or_zero, plain, ratio
-from ...core.spelling import Stretch
-from ...core.warmup import steps_of
+from ...core.spelling import NO_WARMUP, Stretch
 from ...schedules.libraries.timm import cycles_length
 from ..draft import Draft, Kind
 from ..keys import Keys, literal
@@ -59,7 +58,7 @@ def _read(draft: Draft) -> None:
     draft.take_length("epochs", 300)
     name = keys.word("sched", "cosine")
     if name == "none":
-        draft.put("warmup", Stretch("steps", 0), "sched")
+        draft.put("warmup", NO_WARMUP, "sched")
         draft.use_schedule("constant", "sched")
         return
     if name not in _SCHEDULES and not draft.options.sched:
@@ -111,9 +110,10 @@ def _read_schedule(draft: Draft, name: str) -> None:
     warmup = draft.get("warmup")
     warmup_epochs = warmup.amount
     if warmup.unit != "epochs":  # fixed now, since the run may grow by it
-        warmup_epochs = ratio(steps_of(warmup, run, "--warmup"), per_epoch)
+        steps = draft.warmup_steps(run)
+        warmup_epochs = ratio(steps, per_epoch)
         warmup_epochs = math.ceil(warmup_epochs) if interval == "epoch" else warmup_epochs
-        draft.force(warmup=Stretch("steps", steps_of(warmup, run, "--warmup")))
+        draft.force(warmup=Stretch("steps", steps))
 
     # A dump from 0.4 has every key of its day, and none of the later ones.
     of_0_4 = (

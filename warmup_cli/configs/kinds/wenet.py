@@ -12,11 +12,7 @@ _SCHEDULES = {"warmuplr": "wenet.WarmupLR", "noamholdannealing": "wenet.NoamHold
 def _recognises(keys: Keys) -> bool:
     if keys.has("dataset_conf"):
         return keys.has("scheduler", "optim_conf", "max_epoch", "accum_grad")
-    return (
-        keys.word("scheduler") == "NoamHoldAnnealing"
-        if isinstance(keys.get("scheduler"), str)
-        else False
-    )
+    return str(keys.get("scheduler")).strip() == "NoamHoldAnnealing"
 
 
 def _read(draft: Draft) -> None:

@@ -33,6 +33,7 @@ LIBRARY = Library("hf", roots=("transformers", "optimization"), chains=True)
 MaybeFloor = Annotated[float | None, Kind(non_negative, ("min_lr",))]
 MaybeStartShare = Annotated[float | None, Kind(non_negative, ("warmup_lr",), share_of_lr=True)]
 
+WITHOUT_KWARGS = ("constant", "constant_with_warmup")  # get_scheduler hands these none
 _RISES = {
     "linear": phases.linear_up,
     "cosine": phases.cosine_up,
@@ -46,10 +47,9 @@ def _curve(peak: float, warmup: float, length: float | None, *rest: Phase) -> Cu
 
 
 def _wave(peak: float, floor: float, origin: float, span: float, turns: float) -> tuple[Phase, ...]:
-    why = "num_cycles counts whole waves, down and up: use num_cycles=0.5" if turns > 0.5 else ""
-    return cycles.wave(
-        peak, floor, origin, max(1, span), 2 * turns, why if turns % 1 != 0.5 else ""
-    )
+    ends_high = turns > 0.5 and turns % 1 != 0.5
+    why = "num_cycles counts whole waves, down and up: use num_cycles=0.5" if ends_high else ""
+    return cycles.wave(peak, floor, origin, max(1, span), 2 * turns, why)
 
 
 def _floor(peak: float, min_lr: float | None, min_lr_rate: float | None) -> float:
@@ -274,6 +274,6 @@ def get_scheduler(
     """the hf schedule that `name` names"""
     lengths = {"num_warmup_steps": num_warmup_steps, "num_training_steps": num_training_steps}
     keywords: dict[str, object] = {key: n for key, n in lengths.items() if n is not None}
-    if name not in ("constant", "constant_with_warmup"):  # which are not handed the kwargs
+    if name not in WITHOUT_KWARGS:
         keywords |= scheduler_specific_kwargs or {}
     return Call(f"hf.{name}", (), keywords)
