@@ -8,6 +8,9 @@ from contextlib import redirect_stderr, redirect_stdout
 from typing import NamedTuple
 
 from warmup_cli.cli import main
+from warmup_cli.planning.inputs import Inputs
+from warmup_cli.planning.scheduled import schedule_run
+from warmup_cli.settings.naming import AS_KEYWORDS
 
 PROGRAM = [sys.executable, "-m", "warmup_cli"]
 
@@ -43,3 +46,7 @@ def run_in_process(line, *more):
     with redirect_stdout(out), redirect_stderr(err):
         code = main([*shlex.split(line), *more])
     return Result(code, out.getvalue(), err.getvalue())
+
+
+def scheduled_run(sched=None, config=None, **options):
+    return schedule_run(Inputs({"sched": sched, **options}, AS_KEYWORDS, config).settings())

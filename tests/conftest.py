@@ -14,6 +14,13 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_make_parametrize_id(val):
+    """Names a case by its values, where pytest would number lists and mappings."""
+    if isinstance(val, dict):
+        return ",".join(f"{key}={value}" for key, value in list(val.items())[-2:])[:60]
+    return str(val)[:60] if isinstance(val, list | tuple) else None
+
+
 @pytest.fixture(autouse=True)
 def eighty_columns(monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")

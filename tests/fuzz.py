@@ -22,11 +22,10 @@ from random import Random
 import yaml
 
 import warmup_cli
-from tests import test_configs as configs
 from tests.command import run_in_process
+from tests.frameworks import test_configs as configs
 from tests.real.calls import CALLS, Dice, Made
-from warmup_cli.core.trainers import TRAINERS
-from warmup_cli.schedules.catalog import every_spec
+from warmup_cli.frameworks.registry import CATALOG, TRAINERS
 
 SECONDS_PER_CASE = 3
 MEMORY = 2 * 2**30
@@ -134,7 +133,9 @@ CONFIGS = [
     configs.HF | configs.MIN_LR,
 ]
 SOURCE = "".join(
-    path.read_text() for path in Path(warmup_cli.__file__).parent.glob("configs/**/*.py")
+    path.read_text()
+    for path in Path(warmup_cli.__file__).parent.glob("frameworks/**/*.py")
+    if not path.name.startswith("schedulers")
 )
 WORDS = sorted(set(re.findall(r'"([a-z][a-z_.]+)"', SOURCE)))
 
@@ -158,7 +159,7 @@ def mutated(value, random, chance=0.12):
 
 def a_call(random):
     if random.random() < 0.4:
-        spec = random.choice(every_spec())
+        spec = random.choice(CATALOG.every_spec())
         name, arguments = (
             spec.name,
             {name: random.choice(NUMBERS) for name in spec.arguments if random.random() < 0.3},

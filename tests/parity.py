@@ -6,18 +6,21 @@ from pathlib import Path
 import pytest
 
 import warmup_cli
-from warmup_cli.core.logs import Log, compare
-from warmup_cli.core.settings import Call, read_settings
-from warmup_cli.design import design
+from tests.command import scheduled_run
+from warmup_cli.logs.comparison import compare
+from warmup_cli.logs.log import Log
+from warmup_cli.logs.trainer_state import TRAINER_STEPS
 
 FIXTURES = Path(__file__).parent / "fixtures"
 
 
 def recorded(kind):
-    """Each recorded case, with the version that it came from as its id."""
+    """Each recorded case, named by the version that it came from."""
     for path in sorted((FIXTURES / kind).glob("*.jsonl")):
         stamp, *cases = map(json.loads, path.read_text().splitlines())
-        yield from (pytest.param(case, id=stamp["recorded_from"]) for case in cases)
+        for number, case in enumerate(cases, 1):
+            what = case.get("sched", "run").partition("(")[0]
+            yield pytest.param(case, id=f"{stamp['recorded_from']}-{what}-{number}")
 
 
 def assert_same_curve(case):
@@ -40,11 +43,11 @@ def assert_same_curve(case):
 
 def assert_same_counts(case):
     plan = warmup_cli.plan(**case["options"])
-    counts = {field: case[field] for field in plan._fields if field in case}
+    counts = {field: value for field, value in case.items() if field not in ("options", "log")}
+    assert "total_steps" in counts
     assert {field: getattr(plan, field) for field in counts} == counts, case["options"]
     if "log" in case:
-        settings = read_settings(case["options"])._replace(sched=Call("hf.linear"))
-        differs_at, lag = compare(
-            design(settings).timeline, Log(*map(list, zip(*case["log"], strict=True)))
-        )
+        steps, lrs = map(list, zip(*case["log"], strict=True))
+        timeline = scheduled_run("hf.linear", **case["options"]).timeline
+        differs_at, lag = compare(timeline, Log(steps, lrs, TRAINER_STEPS))
         assert (differs_at, lag <= 1) == (None, True), case

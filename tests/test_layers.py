@@ -1,6 +1,7 @@
 """Imports point one way, and the lower layers are pure."""
 
 import ast
+import re
 import sys
 from importlib.util import resolve_name
 from pathlib import Path
@@ -10,22 +11,37 @@ import pytest
 import warmup_cli
 
 ROOT = Path(warmup_cli.__file__).parent
-LAYERS = ["core", "schedules", "engine", "configs", "output", "cli"]
-PURE = LAYERS[:3]
-IMPURE_MODULES = {"os", "sys", "io", "pathlib", "subprocess", "shutil", "tempfile", "socket"}
-FILES = [path for path in ROOT.rglob("*.py") if path.name != "__main__.py"]
+LAYERS = [
+    "core",
+    "wording",
+    "sources",
+    "settings",
+    "schedules",
+    "frameworks",
+    "planning",
+    "checks",
+    "logs",
+    "answers",
+    "output",
+    "api",
+    "cli",
+]
+PURE = {"core", "wording", "settings", "schedules", "frameworks", "checks"}
+IMPURE_MODULES = {"os", "sys", "io", "subprocess", "shutil", "tempfile", "socket"}
+FILES = [path for path in ROOT.rglob("*.py") if path.parent != ROOT or "__" not in path.name]
 
 
-def layer_of(module):
-    """The modules at the top of the package, and logs/, are the engine."""
-    part = [*module.split("."), ""][1]
-    return part if part in LAYERS else "engine"
+def name_of(path):
+    return str(path.relative_to(ROOT))
 
 
-@pytest.mark.parametrize("path", FILES, ids=lambda path: str(path.relative_to(ROOT)))
-def test_layers(path):
+def layer_of(path):
+    return path.relative_to(ROOT).parts[0].removesuffix(".py")
+
+
+def imports_and_calls(path):
     package = ".".join(path.parent.relative_to(ROOT.parent).parts)
-    layer, imported, called = layer_of(package), set(), set()
+    imported, called = set(), set()
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import):
             imported |= {alias.name for alias in node.names}
@@ -34,8 +50,13 @@ def test_layers(path):
             imported |= {f"{base}.{alias.name}" for alias in node.names}
         elif isinstance(node, ast.Call) and isinstance(node.func, ast.Name):
             called.add(node.func.id)
+    return imported - {"warmup_cli.__version__"}, called
 
-    ours = {layer_of(name) for name in imported if name.startswith("warmup_cli")}
+
+@pytest.mark.parametrize("path", FILES, ids=name_of)
+def test_layers(path):
+    layer, (imported, called) = layer_of(path), imports_and_calls(path)
+    ours = {name.split(".")[1] for name in imported if name.startswith("warmup_cli")}
     others = {name.split(".")[0] for name in imported} - {"warmup_cli"}
     assert ours <= set(LAYERS[: LAYERS.index(layer) + 1])
     assert not called & {"eval", "exec"}
@@ -43,3 +64,9 @@ def test_layers(path):
     if layer in PURE:
         assert others <= sys.stdlib_module_names - IMPURE_MODULES
         assert not called & {"print", "open"}
+
+
+def test_the_core_is_small_and_names_no_option():
+    source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "core").glob("*.py"))
+    assert 0 < source.count("\n") <= 900
+    assert not re.search(r"--[A-Za-z]", source)

@@ -14,12 +14,10 @@ from hypothesis import strategies as st
 
 import warmup_cli
 from tests.command import run_in_process as run
+from tests.command import scheduled_run
 from tests.real.calls import CALLS, Dice, Made
-from warmup_cli.core.settings import read_settings
-from warmup_cli.core.trainers import TRAINERS
-from warmup_cli.design import design
+from warmup_cli.frameworks.registry import TRAINERS
 from warmup_cli.schedules import own
-from warmup_cli.schedules.calls import read_call
 
 small = st.integers(1, 64)
 CLOCKS = [
@@ -82,15 +80,15 @@ def test_every_schedule_gives_one_lr_however_a_step_is_asked_for(seed):
     checked = 0
     for call in calls:
         try:
-            designed = design(read_settings(options)._replace(sched=read_call(call)))
+            scheduled = scheduled_run(call, **options)
         except warmup_cli.InputError:  # the dice also draw what the real scheduler refuses
             continue
-        timeline, steps = designed.timeline, range(dice.length)
+        timeline, steps = scheduled.timeline, range(dice.length)
         one_by_one = [timeline.lr(step) for step in steps]
         assert all(map(math.isfinite, one_by_one)), call
         assert timeline.lrs(steps) == one_by_one, call
         assert timeline.lrs(steps[2::5]) == one_by_one[2::5], call
-        again = warmup_cli.schedule(repr(designed.bound), **options)
+        again = warmup_cli.schedule(repr(scheduled.bound), **options)
         assert [again(float(step)) for step in steps] == one_by_one, call
         checked += 1
     assert checked > 35
@@ -99,15 +97,16 @@ def test_every_schedule_gives_one_lr_however_a_step_is_asked_for(seed):
 @pytest.mark.parametrize("seed", range(10))
 def test_the_highest_lr_is_found_without_walking_the_steps(seed):
     dice, calls = every_call(seed)
+    checked = 0
     for call in calls:
         try:
-            timeline = design(
-                read_settings({"steps": dice.length, "lr": dice.lr})._replace(sched=read_call(call))
-            ).timeline
+            timeline = scheduled_run(call, steps=dice.length, lr=dice.lr).timeline
         except warmup_cli.InputError:
             continue
         walked = max(map(timeline.noiseless, range(dice.length)))
         assert timeline.highest(0, dice.length - 1) == pytest.approx(walked, rel=1e-9), call
+        checked += 1
+    assert checked > 35
 
 
 @pytest.mark.parametrize(

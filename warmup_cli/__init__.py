@@ -1,18 +1,38 @@
 """Steps, warmup and learning rate of a training run, as the real trainer will count them."""
 
-from .api import Options, Schedule, plan, schedule, suggest_warmup
+from .answers.check import Report
+from .answers.plan import Plan
+from .api import (
+    Curve,
+    Schedule,
+    check,
+    curve,
+    explain,
+    list_schedules,
+    plan,
+    schedule,
+    suggest_warmup,
+    sweep,
+    trainer_config,
+)
+from .checks.rule import Finding
 from .core.errors import InputError
-from .core.settings import Finding
-from .planner import Plan
 
 __version__ = "0.1.0"
 __all__ = [
+    "Curve",
     "Finding",
     "InputError",
-    "Options",
     "Plan",
+    "Report",
     "Schedule",
+    "check",
+    "curve",
+    "explain",
+    "list_schedules",
     "plan",
     "schedule",
     "suggest_warmup",
+    "sweep",
+    "trainer_config",
 ]

@@ -1,78 +1,178 @@
-"""The Python API. Values are spelled as on the command line, or given as numbers."""
+"""The Python API: all that the commands do.
+
+Options are keywords with the commands' long names, and `N`, `B`, `A`, `E` and `W`. Their values
+are numbers, or are spelled as on the command line.
+"""
 
 import math
-from typing import NoReturn, TypedDict, Unpack
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
-from .core.errors import InputError, suggestion
-from .core.quantities import plain
-from .core.settings import OPTIONS, Settings, read_settings
-from .design import Design, design, design_without_run, has_length, own_length
-from .planner import Plan, plan_of
-from .schedules.calls import read_call
+from .answers.check import Report, read_log, report_on, schedule_with
+from .answers.plan import Plan, plan_of
+from .checks.rule import Finding
+from .core.counts import Counting, Sizes, count_steps
+from .core.errors import InputError
+from .core.exact import plain
+from .core.warmup import auto_warmup
+from .planning.inputs import Inputs
+from .planning.scheduled import ScheduledRun, schedule_run
+from .settings.fields import OPTIONS, Fields
+from .settings.naming import AS_KEYWORDS
+from .settings.quantities import amount, count
+from .wording import suggestion
 
+if TYPE_CHECKING:
+    from .answers.sweep import Cell
 
-class Options(TypedDict, total=False):
-    """The long names of the command's options."""
+File = str | os.PathLike[str] | None
+Option = float | str | None
 
-    samples: int | str | None
-    batch: int | str | None
-    accum: int | str | None
-    epochs: float | str | None
-    world_size: int | str | None
-    steps: int | str | None
-    iters_per_epoch: int | str | None
-    tokens: float | str | None
-    seq_len: int | str | None
-    global_batch: int | str | None
-    drop_last: bool | None
-    trainer: str | None
-    warmup: float | str | None
-    lr: float | str | None
-    min_lr: float | str | None
-    warmup_lr: float | str | None
-    base_batch: int | str | None
-    lr_scale: str | None
-    interval: str | None
-
-
-def _settings(sched: str, options: Options) -> Settings:
-    for name in options.keys() - OPTIONS.keys():
-        raise TypeError(f"unknown option {name!r}; {suggestion(name, OPTIONS)}")
-    return read_settings(options)._replace(sched=read_call(sched))
-
-
-def plan(sched: str = "cosine", **options: Unpack[Options]) -> Plan:
-    """The counts and findings of a run, as `warmup-cli plan` gives them."""
-    return plan_of(design(_settings(sched, options)))
+_LETTERS = {
+    flag.removeprefix("--"): name
+    for name, field in OPTIONS.items()
+    for flag in field.flags
+    if flag[2:].isupper()
+}
 
 
 def suggest_warmup(N: int, B: int, A: int, E: float, W: int = 1) -> dict[str, int]:
     """Steps and warmup from samples, batch, accumulation, epochs and processes."""
-    planned = plan(samples=N, batch=B, accum=A, epochs=E, world_size=W)
-    names = ("iters_per_epoch", "opt_steps_per_epoch", "total_steps", "warmup")
-    return {name: getattr(planned, name) for name in names}
+    given = Sizes(
+        samples=count(N, "N"),
+        batch=count(B, "B"),
+        accum=count(A, "A"),
+        epochs=amount(E, "E"),
+        world_size=count(W, "W"),
+    )
+    sizes = count_steps(given, Counting())
+    return {
+        "iters_per_epoch": sizes.iters,
+        "opt_steps_per_epoch": int(sizes.per_epoch),
+        "total_steps": sizes.total,
+        "warmup": auto_warmup(sizes.total),
+    }
+
+
+def _path(file: File) -> Path | None:
+    return None if file is None else Path(file)
+
+
+def _inputs(sched: str | None, config: File, keywords: Mapping[str, object]) -> Inputs:
+    options: dict[str, object] = {Fields.sched.name: sched}
+    typed: dict[str, str] = {}
+    for keyword, value in keywords.items():
+        name = _LETTERS.get(keyword, keyword)
+        if name not in OPTIONS:
+            hint = suggestion(keyword, [*OPTIONS, *_LETTERS])
+            raise TypeError(f"unknown option {keyword!r}; {hint}")
+        if name in typed:
+            raise TypeError(f"{typed[name]} and {keyword} are the same option; give only one")
+        options[name], typed[name] = value, keyword
+    naming = AS_KEYWORDS._replace(spell=lambda name: typed.get(name, name))
+    return Inputs(options, naming, _path(config))
+
+
+def plan(sched: str | None = None, *, config: File = None, **options: Option) -> Plan:
+    """The counts and findings of a run, as `warmup-cli plan` gives them."""
+    return plan_of(schedule_run(_inputs(sched, config, options).settings()))
+
+
+def check(
+    sched: str | None = None, *, config: File = None, log: File = None, **options: Option
+) -> Report:
+    """The findings and notes of a run and, given its log, whether it followed the plan."""
+    logged = read_log(_path(log))
+    return report_on(schedule_with(logged, _inputs(sched, config, options).settings()), logged)
+
+
+def sweep(
+    sched: str | None = None, *, config: File = None, **options: Option | Sequence[Option]
+) -> "list[Cell]":
+    """A plan for each combination. `B`, `A`, `E`, `W` and `global_batch` take lists."""
+    from .answers import sweep as sweeping
+
+    return sweeping.sweep(_inputs(sched, config, options)).cells
+
+
+class Curve(NamedTuple):
+    steps: list[float]
+    lrs: dict[str, list[float]]  # by the schedule's name
+    findings: tuple[Finding, ...]
+    notes: tuple[str, ...]
+
+
+def curve(
+    *scheds: str,
+    config: File = None,
+    log: File = None,
+    at: str | Sequence[float] | None = None,
+    points: int | str | None = None,
+    every: int | str | None = None,
+    range: str | None = None,
+    plot: File = None,
+    **options: Option,
+) -> Curve:
+    """The LR of each schedule at the chosen steps, or at a screenful. `plot` saves a picture."""
+    from .answers.curves import Curves
+    from .output.curve import save_picture
+    from .planning.selection import Selection
+
+    listed = at if at is None or isinstance(at, str) else ",".join(map(str, at))
+    selection = Selection(at=listed, points=points, every=every, range=range)
+    curves = Curves(_inputs(None, config, options), scheds, selection, read_log(_path(log)))
+    if plot is not None:
+        save_picture(curves, Path(plot))
+    steps = curves.overview()
+    lrs = [scheduled.timeline.lrs(steps) for scheduled in curves.runs]
+    return Curve(
+        steps=list(steps),
+        lrs=dict(zip(curves.labels, lrs, strict=True)),
+        findings=tuple(curves.findings),
+        notes=tuple(curves.notes),
+    )
+
+
+def explain(sched: str | None = None, *, config: File = None, **options: Option) -> str:
+    """Each value's source and each formula's numbers, as `--explain` shows them."""
+    from .output.explain import explanation
+
+    scheduled = schedule_run(_inputs(sched, config, options).settings())
+    return "\n".join(line.text for line in explanation(scheduled))
+
+
+def trainer_config(sched: str | None = None, *, config: File = None, **options: Option) -> str:
+    """The plan in its trainer's own keys, as `plan --format config` prints it."""
+    from .output.snippet import snippet
+
+    return snippet(schedule_run(_inputs(sched, config, options).settings())).text
+
+
+def list_schedules() -> dict[str, str]:
+    """The name of every schedule, with its formula."""
+    from .frameworks.registry import CATALOG
+
+    return {spec.name: spec.description[0] for spec in CATALOG.every_spec()}
 
 
 class Schedule:
     """The LR as a function of the step. Immutable; make one with `schedule`."""
 
     # torch's LambdaLR saves and restores a callable's __dict__. Ours stays empty.
-    __slots__ = ("__dict__", "_design", "_recipe")
-    _design: Design
-    _recipe: tuple[str, Options]
+    __slots__ = ("__dict__", "_arguments", "_scheduled")
+    _scheduled: ScheduledRun
+    _arguments: tuple[str | None, Mapping[str, Option], File]
 
-    def __init__(self, sched: str, options: Options) -> None:
-        settings = _settings(sched, options)
-        if has_length(settings):
-            designed = design(settings)
-        else:
-            designed = design_without_run(settings, own_length(settings))
-            if designed.length_is_a_guess and designed.takes_length_from_run:
-                raise InputError(
-                    f"{sched} needs the run's length: give steps, or samples, batch and epochs"
-                )
-        object.__setattr__(self, "_design", designed)
-        object.__setattr__(self, "_recipe", (sched, options))
+    def __init__(
+        self, sched: str | None, options: Mapping[str, Option], config: File = None
+    ) -> None:
+        from .planning.without_run import schedule_by_itself
+
+        settings = _inputs(sched, config, options).settings()
+        object.__setattr__(self, "_scheduled", schedule_by_itself(settings))
+        object.__setattr__(self, "_arguments", (sched, options, config))
 
     def __call__(self, step: float) -> float:
         """The LR in force for update `step` + 1."""
@@ -80,23 +180,23 @@ class Schedule:
             step = plain(step) if math.isfinite(step) else -1
         if step < 0:
             raise InputError("the step must be a number from 0 up")
-        timeline = self._design.timeline
-        if step >= self._design.fit.run.sizes.T:
+        timeline = self._scheduled.timeline
+        if step >= self._scheduled.run.sizes.total:
             timeline.require(step)
         return float(timeline.lr(step))
 
     def factor(self, step: float) -> float:
         """The LR as a multiple of `lr`: what torch's LambdaLR takes."""
-        return self(step) / self._design.lr
+        return self(step) / self._scheduled.lr
 
     @property
     def lr(self) -> float:
         """The LR to give the optimizer."""
-        return self._design.lr
+        return self._scheduled.lr
 
     @property
     def plan(self) -> Plan:
-        return plan_of(self._design)
+        return plan_of(self._scheduled)
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError("a Schedule is immutable")
@@ -104,13 +204,13 @@ class Schedule:
     def __delattr__(self, name: str) -> NoReturn:
         raise AttributeError("a Schedule is immutable")
 
-    def __reduce__(self) -> tuple[type["Schedule"], tuple[str, Options]]:
-        return Schedule, self._recipe
+    def __reduce__(self) -> tuple[type["Schedule"], tuple[object, ...]]:
+        return Schedule, self._arguments
 
     def __repr__(self) -> str:
-        return f"<Schedule {self._design.bound!r}>"
+        return f"<Schedule {self._scheduled.bound!r}>"
 
 
-def schedule(sched: str = "cosine", **options: Unpack[Options]) -> Schedule:
+def schedule(sched: str | None = None, *, config: File = None, **options: Option) -> Schedule:
     """A schedule by name or pasted call, fitted to the run as `warmup-cli curve` fits it."""
-    return Schedule(sched, options)
+    return Schedule(sched, options, config)

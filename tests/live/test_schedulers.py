@@ -8,8 +8,11 @@ import warmup_cli
 from tests.parity import assert_same_curve
 from tests.real import sources
 from tests.real.calls import CALLS, Made
-from warmup_cli.schedules.catalog import library_specs
+from warmup_cli.frameworks.registry import CATALOG
+from warmup_cli.schedules.arguments import Role
+from warmup_cli.sources.calls import read_call
 
+LIBRARY_SPECS = [spec for spec in CATALOG.every_spec() if not spec.is_own]
 pytestmark = pytest.mark.live
 
 
@@ -49,9 +52,8 @@ def test_restarts_keep_the_float_error_of_step_with_an_epoch():
 )
 def test_last_epoch_continues_a_real_run(name):
     from tests.real.schedulers import lrs_of
-    from warmup_cli.schedules.calls import read_call
 
-    call = read_call(name)
+    call = read_call(name, "sched")
     real = lrs_of(Made(f"torch.{call.name}", dict(call.keywords)), 0.1, 40)
     resumed = warmup_cli.schedule(name[:-1] + ", last_epoch=9)", lr=0.1, steps=30)
     assert [resumed(step) for step in range(30)] == pytest.approx(real[10:], abs=1e-10)
@@ -62,7 +64,7 @@ def _has_a_real_signature(spec):
 
 
 @pytest.mark.parametrize(
-    "spec", [*filter(_has_a_real_signature, library_specs())], ids=lambda s: s.name
+    "spec", [*filter(_has_a_real_signature, LIBRARY_SPECS)], ids=lambda s: s.name
 )
 def test_signatures_and_defaults_have_not_drifted(spec):
     require(spec.library.prefix)
@@ -74,15 +76,15 @@ def test_signatures_and_defaults_have_not_drifted(spec):
         }
     ours = spec.signature.parameters
     assert list(ours) == list(theirs)
-    for name, (kind, default) in spec.arguments.items():
-        if "ignored" not in kind.roles:
+    for name, (accepts, default) in spec.arguments.items():
+        if Role.IGNORED not in accepts.roles:
             assert default == theirs[name].default, name
 
 
 def test_every_lr_scheduler_type_is_known_or_refused_for_the_loss():
     from transformers import SchedulerType
 
-    known = {spec.name for spec in library_specs()}
+    known = {spec.name for spec in LIBRARY_SPECS}
     for kind in SchedulerType:
         if f"hf.{kind.value}" not in known:
             with pytest.raises(warmup_cli.InputError, match="depends on the loss"):

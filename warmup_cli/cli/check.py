@@ -1,12 +1,9 @@
 """`check`"""
 
-from ..design import Design
-from ..notes import notes_of
+from ..answers.check import read_log, report_on, schedule_with
 from ..output import messages
-from ..output.terminal import prose, show
-from ..planner import findings_of
-from .inputs import config_of, design_beside, exit_code, log_of, one_settings, require_lr
-from .options import Explain, Json, LogPath, RunOptions
+from ..output.terminal import show
+from .options import Explain, Json, LogPath, RunOptions, path_of
 from .plan import show_explanation
 
 
@@ -22,42 +19,18 @@ def check(
     Say what is wrong with a run's schedule and how to fix it. With --log, also whether the real
     run followed it. Exits 1 on a finding of severity error.
     """
-    logged = log_of(log)
-    designed = design_beside(logged, one_settings(run), config_of(run))
-    findings, verdict = list(findings_of(designed)), None
-    if logged:
-        from ..logs.verdict import diagnose
+    from ..output.report import report_lines, report_record
 
-        require_lr(designed)
-        verdict = diagnose(designed, logged)
-        findings += filter(None, [verdict.finding])
-
+    logged = read_log(path_of(log))
+    scheduled = schedule_with(logged, run.with_one_schedule().settings())
+    report = report_on(scheduled, logged)
     if json:
-        from ..output import machine
+        from ..output.machine import write_json
 
-        result: dict[str, object] = {"findings": machine.findings_json(findings)}
-        if verdict:
-            followed = not verdict.finding if verdict.conclusive else None
-            result["log"] = {
-                "points": verdict.points,
-                "followed": followed,
-                "summary": verdict.summary,
-            }
-        machine.write_json(result)
+        write_json(report_record(report))
     else:
-        lines = messages.finding_lines(findings)
-        if not findings:
-            opening = "All is well" if not verdict or verdict.conclusive else "The plan is sound"
-            lines = prose(f"{opening}: {_summary(designed)}.", "green")
-        show(lines + (prose(verdict.summary) if verdict else []))
+        show(report_lines(report, scheduled))
     if explain:
-        show_explanation(designed, beside_data=json)
-    messages.report(notes_of(designed))
-    return exit_code(findings, run.strict)
-
-
-def _summary(designed: Design) -> str:
-    """Names W, which no config states and users forget."""
-    run = designed.run
-    world = f" at W = {run.sizes.W}" if designed.settings.samples else ""
-    return f"{run.total:,} steps{world}, warmup {designed.warmup:,}, {designed.timeline.name}"
+        show_explanation(scheduled, beside_data=json)
+    messages.report(report.notes)
+    return run.exit_code(report.findings)

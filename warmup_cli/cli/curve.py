@@ -1,13 +1,12 @@
 """`curve`"""
 
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import Annotated
 
+from ..answers.check import read_log
 from ..core.errors import InputError
-from ..core.quantities import choice
-from ..design import Design, design_without_run, has_length, own_length
-from ..notes import notes_of
 from ..output import messages
-from .inputs import config_of, design_beside, every_settings, exit_code, log_of, require_lr
+from ..settings.quantities import choice
 from .options import (
     Explain,
     Json,
@@ -17,15 +16,12 @@ from .options import (
     chosen_format,
     format_option,
     option,
+    path_of,
     switch,
 )
 from .plan import show_explanation
 
-if TYPE_CHECKING:
-    from ..core.logs import Log
-
 FORMATS = ("table", "spark", "chart", "csv", "json")
-MOST_SCHEDULES = 32
 
 
 def curve(
@@ -67,44 +63,23 @@ def curve(
     Show the LR at each step. Step t is the LR in force for update t+1. Repeat --sched to compare
     schedules.
     """
-    from ..output.curve import CurveView
+    from ..answers.curves import Curves
+    from ..output.curve import save_picture, write_curves
+    from ..planning.selection import Selection
 
     kind = chosen_format(FORMATS, format, json, get)
+    selection = Selection(at=at, points=points, every=every, range=within)
     if get is not None:
         choice(get, "--get", ("lr",))
-        if (at, points, every, within) == (None,) * 4:
+        if selection == Selection():
             raise InputError("--get lr needs steps: give --at, --points, --every or --range")
-    if at is not None and within is not None:
-        raise InputError("give only one of --at and --range")
-    if kind in ("spark", "chart") and (at, points, every) != (None,) * 3:
+    if kind in ("spark", "chart") and selection.picks_steps:
         raise InputError(f"--format {kind} draws every step; choose them with --range")
-    logged = log_of(log)
-    designs, notes = _designs(run, logged)
-    view = CurveView(designs, logged, within, (at, points, every), ascii)
+    curves = Curves(run.inputs, run.schedules, selection, read_log(path_of(log)))
     if plot is not None:
-        view.plot(plot)
-    view.write(kind)
+        save_picture(curves, Path(plot))
+    write_curves(curves, kind, ascii)
     if explain:
-        show_explanation(designs[0], beside_data=kind in ("csv", "json", "get"))
-    notes += [note for designed in designs for note in notes_of(designed)] + view.notes
-    messages.report(dict.fromkeys(notes), view.findings, ascii)
-    return exit_code(view.findings, run.strict)
-
-
-def _designs(run: RunOptions, log: "Log | None") -> tuple[list[Design], list[str]]:
-    every, complete = every_settings(run), config_of(run)
-    if len(every) > MOST_SCHEDULES:
-        raise InputError(f"--sched is given {len(every)} times; the limit is {MOST_SCHEDULES}")
-    if run.config is not None or (log and log.max_steps) or has_length(every[0]):
-        designs = [design_beside(log, settings, complete, or_defaults=True) for settings in every]
-        for designed in designs:
-            require_lr(designed)
-        return designs, []
-    lengths = [own_length(settings) for settings in every]
-    steps = max(filter(None, lengths), default=None)
-    designs = [
-        design_without_run(settings, steps)._replace(length_is_a_guess=not steps or own != steps)
-        for settings, own in zip(every, lengths, strict=True)
-    ]
-    how = "the schedule's own length" if steps else "--steps, or --N, --B and --E, set the length"
-    return designs, [f"no run given; assumed {designs[0].run.total:,} steps ({how})"]
+        show_explanation(curves.runs[0], beside_data=kind in ("csv", "json", "get"))
+    messages.report(curves.notes, curves.findings, ascii)
+    return run.exit_code(curves.findings)

@@ -1,16 +1,20 @@
-"""Each option, declared once. All are text here: the core reads and checks the values."""
+"""Turns the fields into options. All are text here: the fields read and check the values."""
 
 import functools
 import inspect
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Sequence
+from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 import typer
 
+from ..checks.rule import Finding
 from ..core.errors import InputError
-from ..core.quantities import choice
-from ..core.settings import INTERVALS, LR_SCALES
-from ..core.trainers import TRAINERS
+from ..frameworks.registry import TRAINERS
+from ..planning.inputs import Inputs
+from ..settings.fields import OPTIONS, Field, Fields
+from ..settings.naming import AS_FLAGS
+from ..settings.quantities import choice, flag
 
 
 def option(*flags: str, metavar: str, help: str, words: Collection[str] = ()) -> Any:
@@ -20,8 +24,8 @@ def option(*flags: str, metavar: str, help: str, words: Collection[str] = ()) ->
     )
 
 
-def switch(flag: str, help: str) -> Any:
-    return typer.Option(flag, help=help)
+def switch(name: str, help: str) -> Any:
+    return typer.Option(name, help=help)
 
 
 def format_option(formats: Collection[str]) -> Any:
@@ -32,111 +36,33 @@ Text = str | None
 
 
 class RunOptions(NamedTuple):
-    config: Annotated[
-        Text,
-        typer.Argument(
-            metavar="CONFIG",
-            show_default=False,
-            help=(
-                "A YAML or JSON file of transformers, TRL, LLaMA-Factory, axolotl, DeepSpeed,"
-                " timm, WeNet or ESPnet. Options override it."
-            ),
-        ),
-    ] = None
-    samples: Annotated[
-        Text,
-        option("--N", "--samples", metavar="COUNT", help="Dataset size: 403733, 403,733, 1.2M."),
-    ] = None
-    batch: Annotated[
-        Text, option("--B", "--batch", metavar="COUNT", help="Batch per device and forward pass.")
-    ] = None
-    accum: Annotated[
-        Text, option("--A", "--accum", metavar="COUNT", help="Gradient accumulation. Default 1.")
-    ] = None
-    epochs: Annotated[Text, option("--E", "--epochs", metavar="NUMBER", help="Epochs.")] = None
-    world_size: Annotated[
-        Text,
-        option("--W", "--world-size", metavar="COUNT", help="Data-parallel processes. Default 1."),
-    ] = None
-    steps: Annotated[
-        Text,
-        option(
-            "--steps",
-            metavar="COUNT",
-            help="Total optimizer steps; beside a dataset, the trainer's max_steps.",
-        ),
-    ] = None
-    iters_per_epoch: Annotated[
-        Text,
-        option(
-            "--iters-per-epoch",
-            metavar="COUNT",
-            help="Batches per device and epoch, in place of --N (packing, dynamic batching).",
-        ),
-    ] = None
-    tokens: Annotated[
-        Text, option("--tokens", metavar="COUNT", help="A token budget, in place of --E: 300B.")
-    ] = None
-    seq_len: Annotated[Text, option("--seq-len", metavar="COUNT", help="Tokens per sample.")] = None
-    global_batch: Annotated[
-        Text, option("--global-batch", metavar="COUNT", help="B x A x W; solves for --A.")
-    ] = None
-    drop_last: Annotated[
-        bool, switch("--drop-last", "The loader drops its last partial batch.")
-    ] = False
-    trainer: Annotated[
-        Text,
-        option(
-            "--trainer",
-            metavar="NAME",
-            help=f"Whose counting: {', '.join(TRAINERS)}. Default torch.",
-            words=TRAINERS,
-        ),
-    ] = None
-    warmup: Annotated[
-        Text,
-        option(
-            "--warmup",
-            metavar="SPEC",
-            help="500, 3%, 5ep, 375Mtok, smooth, adam, adam:0.95 or auto, the default.",
-            words=("auto", "smooth", "adam"),
-        ),
-    ] = None
-    lr: Annotated[Text, option("--lr", metavar="LR", help="The peak. Default 1e-3.")] = None
-    min_lr: Annotated[Text, option("--min-lr", metavar="LR", help="The floor. Default 0.")] = None
-    warmup_lr: Annotated[
-        Text, option("--warmup-lr", metavar="LR", help="Where warmup starts. Default 0.")
-    ] = None
-    base_batch: Annotated[
-        Text,
-        option(
-            "--base-batch", metavar="COUNT", help="Scale --lr from this global batch to the run's."
-        ),
-    ] = None
-    lr_scale: Annotated[
-        Text,
-        option("--lr-scale", metavar="RULE", help="linear (the default) or sqrt.", words=LR_SCALES),
-    ] = None
-    sched: Annotated[
-        list[str] | None,
-        option(
-            "--sched",
-            metavar="SCHEDULE",
-            help="A name, or a scheduler's line from a script; see `schedules`. Default cosine.",
-        ),
-    ] = None
-    interval: Annotated[
-        Text,
-        option(
-            "--interval",
-            metavar="WHEN",
-            help="When a library scheduler ticks: step, epoch or fraction.",
-            words=INTERVALS,
-        ),
-    ] = None
-    strict: Annotated[bool, switch("--strict", "Exit 1 on warnings too.")] = False
+    """What the commands that describe a run have in common."""
+
+    inputs: Inputs
+    schedules: Sequence[str]
+    strict: bool
+
+    def with_one_schedule(self) -> Inputs:
+        if len(self.schedules) > 1:
+            raise InputError("--sched is given more than once; only `curve` compares schedules")
+        return self.inputs
+
+    def exit_code(self, findings: Iterable[Finding]) -> int:
+        return int(any(self.strict or finding.severity == "error" for finding in findings))
 
 
+_Config = Annotated[
+    Text,
+    typer.Argument(
+        metavar="CONFIG",
+        show_default=False,
+        help=(
+            "A YAML or JSON file of transformers, TRL, LLaMA-Factory, axolotl, DeepSpeed,"
+            " timm, WeNet or ESPnet. Options override it."
+        ),
+    ),
+]
+_Strict = Annotated[bool, switch("--strict", "Exit 1 on warnings too.")]
 Json = Annotated[bool, switch("--json", "Print JSON.")]
 Explain = Annotated[
     bool, switch("--explain", "Show each value's source, and each formula with its numbers.")
@@ -144,19 +70,49 @@ Explain = Annotated[
 LogPath = Annotated[Text, option("--log", metavar="FILE", help="A real run's trainer_state.json.")]
 
 
+def _parameter(name: str, annotation: object, default: object = None) -> inspect.Parameter:
+    kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
+    return inspect.Parameter(name, kind, annotation=annotation, default=default)
+
+
+def _parameter_of(field: Field[Any]) -> inspect.Parameter:
+    if field.read is flag:
+        return _parameter(field.name, Annotated[bool, switch(field.flags[0], field.help)], False)
+    words = list(TRAINERS) if field is Fields.trainer else field.words
+    help = field.help.format(words=", ".join(words))
+    declared = option(*field.flags, metavar=field.metavar, help=help, words=words)
+    value = list[str] | None if field is Fields.sched else Text
+    return _parameter(field.name, Annotated[value, declared])
+
+
+_SHARED = [
+    _parameter("config", _Config),
+    *map(_parameter_of, OPTIONS.values()),
+    _parameter("strict", _Strict, False),
+]
+
+
 def takes_run(command: Callable[..., int]) -> Callable[..., int]:
-    """Typer has no option groups: spread a command's first parameter into `RunOptions`' fields."""
-    shared = inspect.signature(RunOptions).parameters
+    """Typer has no option groups: spread a command's first parameter into the shared options."""
     _, *own = inspect.signature(command).parameters.values()
-    parameters = [*shared.values(), *own]
+    parameters = [*_SHARED, *own]
 
     @functools.wraps(command)
-    def spread(**values: Any) -> int:
-        return command(RunOptions(*map(values.pop, shared)), **values)
+    def spread(config: Text, strict: bool, **values: Any) -> int:
+        options = {name: values.pop(name) for name in OPTIONS}
+        options[Fields.drop_last.name] = options[Fields.drop_last.name] or None
+        schedules = options[Fields.sched.name] or ()
+        options[Fields.sched.name] = next(iter(schedules), None)
+        inputs = Inputs(options, AS_FLAGS, path_of(config))
+        return command(RunOptions(inputs, schedules, strict), **values)
 
     spread.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     spread.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return spread
+
+
+def path_of(text: Text) -> Path | None:
+    return None if text is None else Path(text)
 
 
 def chosen_format(

@@ -3,14 +3,13 @@
 import sys
 from typing import Annotated
 
+from ..answers.plan import FIELDS, Plan, plan_of
 from ..core.errors import InputError
-from ..core.quantities import choice
-from ..design import Design, design
-from ..notes import notes_of
 from ..output import messages
 from ..output.terminal import Line, show
-from ..planner import FIELDS, Plan, plan_of
-from .inputs import config_of, exit_code, one_settings
+from ..planning.notes import notes_of
+from ..planning.scheduled import ScheduledRun, schedule_run
+from ..settings.quantities import choice
 from .options import Explain, Json, RunOptions, Text, chosen_format, format_option, option
 
 FORMATS = ("table", "json", "yaml", "env", "csv", "config")
@@ -56,33 +55,36 @@ def plan(
     if prefix is not None and kind != "env":
         raise InputError("--prefix needs --format env")
     field = None if get is None else choice(get.replace("-", "_"), "--get", FIELDS)
-    designed = design(config_of(run)(one_settings(run)))
-    planned = plan_of(designed)
-    notes = notes_of(designed)
+    scheduled = schedule_run(run.with_one_schedule().settings())
+    planned = plan_of(scheduled)
+    notes = notes_of(scheduled)
     if field:
         print(_value(planned, field))
     elif kind == "table":
         from ..output.plan_table import plan_lines
 
-        show(plan_lines(designed, planned))
+        show(plan_lines(scheduled, planned))
     elif kind == "config":
         from ..output.snippet import snippet
 
-        text, on_pasting = snippet(designed, planned)
+        try:
+            text, on_pasting = snippet(scheduled)
+        except InputError as error:
+            raise InputError(f"--format config: {error}") from None
         print(text)
         notes += on_pasting
     else:
         _write(kind, planned, prefix or "")
     if explain:
-        show_explanation(designed, beside_data=kind != "table")
+        show_explanation(scheduled, beside_data=kind != "table")
     messages.report(notes, planned.findings)
-    return exit_code(planned.findings, run.strict)
+    return run.exit_code(planned.findings)
 
 
-def show_explanation(designed: Design, beside_data: bool) -> None:
+def show_explanation(scheduled: ScheduledRun, beside_data: bool) -> None:
     from ..output.explain import explanation
 
-    lines = explanation(designed, plan_of(designed))
+    lines = explanation(scheduled)
     show(lines if beside_data else [Line(), *lines], sys.stderr if beside_data else sys.stdout)
 
 

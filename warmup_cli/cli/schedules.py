@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
+from ..frameworks.registry import CATALOG
 from ..output.terminal import Line, show
-from ..schedules import catalog
 from .options import Text
 
 
@@ -24,10 +24,10 @@ def schedules(
     """
     from ..output.catalog import details, listing
 
-    specs = [spec for spec in catalog.every_spec() if name in (None, spec.library.prefix)]
+    specs = [spec for spec in CATALOG.every_spec() if name in (None, spec.library.prefix)]
     if specs or name is None:
         show(listing(specs))
         return 0
-    first, *others = catalog.namesakes(name)
+    first, *others = CATALOG.namesakes(name, label="NAME")
     show(details(first) + [line for spec in others for line in (Line(), *details(spec))])
     return 0

@@ -2,10 +2,9 @@
 
 from typing import Annotated
 
-from ..notes import notes_of
 from ..output import messages
 from ..output.terminal import show
-from .inputs import config_of, exit_code, one_settings
+from ..planning.notes import notes_of
 from .options import Explain, Json, RunOptions, Text, chosen_format, format_option
 from .plan import show_explanation
 
@@ -26,12 +25,11 @@ def sweep(
 
     Plan every combination. --B, --A, --E, --W and --global-batch take comma lists.
     """
-    from .. import sweep as sweeping
+    from ..answers import sweep as sweeping
     from ..output import machine, sweep_table
 
     kind = chosen_format(FORMATS, format, json)
-    shared = one_settings(run, without=sweeping.AXES)
-    cells, first = sweeping.sweep(shared, run._asdict(), config_of(run))
+    cells, first = sweeping.sweep(run.with_one_schedule())
     notes = notes_of(first) if first else []
     if len(cells) > 1:
         notes = [f"in the first possible row, {note}" for note in notes]
@@ -49,4 +47,4 @@ def sweep(
         notes.append(f"{impossible:,} of {len(cells):,} rows are impossible; see their `error`")
     findings = sweep_table.first_of_each(cells)
     messages.report(notes, findings)
-    return 1 if impossible else exit_code(findings, run.strict)
+    return 1 if impossible else run.exit_code(findings)

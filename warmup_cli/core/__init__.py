@@ -1,1 +1,1 @@
-"""The arithmetic. Pure: no I/O, no changing globals, standard library only."""
+"""Numbers in, numbers out. Start at counts.py and warmup.py; the rest describes curves."""

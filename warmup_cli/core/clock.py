@@ -1,10 +1,10 @@
 """When a scheduler ticks: the map between optimizer steps and its own clock."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 
-from .quantities import Exact, ceil_div, plain
+from .exact import Exact, ceil_div, plain
 
 
 class Clock:
@@ -21,11 +21,15 @@ class Clock:
         tick = step * self.per_call + self.offset
         return tick if tick > 0 else 0
 
-    def each_tick(self, steps: range) -> Iterable[float]:
+    def _each_tick(self, steps: range) -> Iterable[float]:
         first = steps.start * self.per_call + self.offset
         if first < 0:
             return map(self.tick, steps)
         return range(first, steps.stop * self.per_call + self.offset, steps.step * self.per_call)
+
+    def at_each_step(self, lr: Callable[[float], float], steps: range) -> Iterable[float]:
+        """`lr`, a function of the tick, at each of the steps."""
+        return map(lr, self._each_tick(steps))
 
     def first_step(self, tick: float) -> int:
         """The first step that is at or past `tick`."""
@@ -47,8 +51,15 @@ class EpochClock(Clock):
         steps, epochs = self.per_epoch.numerator, self.per_epoch.denominator
         return super().tick(((int(step) + 1) * epochs - 1) // steps)
 
-    def each_tick(self, steps: range) -> Iterable[float]:
-        return map(self.tick, steps)
+    def at_each_step(self, lr: Callable[[float], float], steps: range) -> Iterable[float]:
+        """Works out each epoch's LR once."""
+        lrs: list[float] = []
+        while steps:
+            tick = self.tick(steps[0])
+            same = min(len(steps), ceil_div(self.first_step(tick + 1) - steps[0], steps.step))
+            lrs += [lr(tick)] * same
+            steps = steps[same:]
+        return lrs
 
     def ticks_in(self, steps: Exact) -> float:
         return ceil_div(steps, self.per_epoch) * self.per_call
@@ -67,7 +78,7 @@ class FractionClock(Clock):
         epoch, rest = divmod(step * epochs, steps)
         return epoch + rest / steps
 
-    def each_tick(self, steps: range) -> Iterable[float]:
+    def _each_tick(self, steps: range) -> Iterable[float]:
         return map(self.tick, steps)
 
     def first_step(self, tick: float) -> int:

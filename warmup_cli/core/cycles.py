@@ -8,12 +8,16 @@ from typing import NamedTuple
 
 from .phases import (
     DECAY,
+    DROP,
     FLOOR,
     NEVER,
     REBOUND,
+    RESTART,
+    TURN,
     VANISHED,
     Phase,
     Shape,
+    Slip,
     Turns,
     after,
     cosine_down,
@@ -101,8 +105,8 @@ def restarts(
     def tick(cycle: int) -> float:
         return cycle_start(layout, cycle, origin)
 
-    turns = Turns("restart", lambda t: int(locate(t - origin)[0]), tick)
-    return Phase(DECAY, origin, lr, levels(0)[1], turns)
+    turns = Turns(RESTART, passed=lambda t: int(locate(t - origin)[0]), tick=tick)
+    return Phase(DECAY, origin, lr, floor=levels(0)[1], turns=turns)
 
 
 def cycle_start(layout: Layout, cycle: int, origin: float) -> float:
@@ -112,25 +116,32 @@ def cycle_start(layout: Layout, cycle: int, origin: float) -> float:
 
 
 def wave(
-    peak: float, floor: float, origin: float, span: float, halves: float = 1, why: str = ""
+    peak: float,
+    floor: float,
+    origin: float,
+    span: float,
+    halves: float = 1,
+    slip: Slip | None = None,
 ) -> tuple[Phase, Phase]:
     """A cosine that makes `halves` half turns over `span`, and that nothing stops there."""
     half = span / halves
     lr = ramp(cosine_down, floor, peak, origin, half)
-    turns = Turns("turn", lambda t: int((t - origin) // half), lambda n: origin + n * half)
+    turns = Turns(
+        TURN, passed=lambda t: int((t - origin) // half), tick=lambda n: origin + n * half
+    )
     last_trough = max(1, (halves - 1) // 2 * 2 + 1)
     return (
-        Phase(DECAY, origin, lr, floor, turns),
-        Phase(REBOUND, origin + last_trough * half, lr, None, turns, why),
+        Phase(DECAY, origin, lr, floor=floor, turns=turns),
+        Phase(REBOUND, origin + last_trough * half, lr, turns=turns, slip=slip),
     )
 
 
 def drops(peak: float, gamma: float, milestones: Sequence[float], floor: float = 0.0) -> Phase:
     """Multiply by `gamma` at each of the sorted milestones."""
     turns = Turns(
-        "drop",
-        lambda t: bisect_right(milestones, t),
-        lambda n: milestones[n - 1] if n <= len(milestones) else NEVER,
+        DROP,
+        passed=lambda t: bisect_right(milestones, t),
+        tick=lambda n: milestones[n - 1] if n <= len(milestones) else NEVER,
     )
 
     def lr(t: float) -> float:
@@ -150,10 +161,12 @@ def geometric(
 
     turns = None
     if every:
-        turns = Turns("drop", lambda t: int((t - origin) // every), lambda n: origin + n * every)
-    falling = Phase(DECAY, origin, lr, floor or None, turns)
+        turns = Turns(
+            DROP, passed=lambda t: int((t - origin) // every), tick=lambda n: origin + n * every
+        )
+    falling = Phase(DECAY, origin, lr, floor=floor or None, turns=turns)
     if not 0 < gamma < 1:
         return falling, None
     times = math.log(floor / peak or VANISHED, gamma)
     over = origin + (math.ceil(times) * every if every else times)
-    return falling, level(FLOOR, over, floor) if floor else Phase(FLOOR, over, lr, 0.0)
+    return falling, level(FLOOR, over, floor) if floor else Phase(FLOOR, over, lr, floor=0.0)

@@ -15,6 +15,11 @@ FLOOR = "floor"
 REBOUND = "rebound"
 FAILURE = "failure"
 
+# The kinds of turn
+RESTART = "restart"
+DROP = "drop"
+TURN = "turn"
+
 # An endless decay is over once the LR is this share of the peak.
 VANISHED = 1e-9
 NEVER = math.inf
@@ -28,13 +33,22 @@ class Turns(NamedTuple):
     tick: Callable[[int], float]  # of the nth turn, from 1
 
 
+class Slip(NamedTuple):
+    """A misread argument that brings a phase about, and the value that was probably meant."""
+
+    argument: str
+    meant: float
+    why: str
+
+
 class Phase(NamedTuple):
     name: str
     start: float  # in force from this tick until the next phase starts
     lr: Lr
     floor: float | None = None  # the LR that it is meant to reach
     turns: Turns | None = None
-    why: str = ""  # a failure's cause, or a fix that only this schedule can give
+    failure: str = ""  # why the real scheduler raises here
+    slip: Slip | None = None
 
 
 class Curve(NamedTuple):
@@ -55,7 +69,7 @@ def chain(*phases: Phase | None) -> tuple[Phase, ...]:
         if phase is None or phase.start == NEVER:
             continue
         if kept and phase.start <= kept[-1].start:
-            phase = Phase(phase.name, kept.pop().start, *phase[2:])
+            phase = phase._replace(start=kept.pop().start)
         elif phase.start < 0:
             phase = phase._replace(start=0)
         kept.append(phase)
@@ -80,8 +94,8 @@ def after(tick: float) -> float:
 
 def delayed(phase: Phase, ticks: float) -> Phase:
     lr, turns = phase.lr, phase.turns
-    moved = turns and Turns(
-        turns.name, lambda t: turns.passed(t - ticks), lambda n: turns.tick(n) + ticks
+    moved = turns and turns._replace(
+        passed=lambda t: turns.passed(t - ticks), tick=lambda n: turns.tick(n) + ticks
     )
     start = phase.start + ticks
     if start % 1 == 0 and phase.start % 1:  # the sum lost what `after` added
@@ -122,7 +136,7 @@ def ramp(shape: Shape, low: float, high: float, origin: float, span: float) -> L
 
 
 def level(name: str, start: float, lr: float) -> Phase:
-    return Phase(name, start, lambda t: lr, lr if name == FLOOR else None)
+    return Phase(name, start, lambda t: lr, floor=lr if name == FLOOR else None)
 
 
 def warm_up(
@@ -137,7 +151,7 @@ def decay(
 ) -> tuple[Phase, Phase]:
     """From `peak` at `origin` down to `floor`, and then flat."""
     return (
-        Phase(DECAY, origin, ramp(shape, floor, peak, origin, span), floor),
+        Phase(DECAY, origin, ramp(shape, floor, peak, origin, span), floor=floor),
         level(FLOOR, origin + span, floor),
     )
 
@@ -159,13 +173,4 @@ def inverse_power(
 
 def failure(start: float, why: str) -> Phase:
     """From `start` on, the real scheduler raises."""
-    return Phase(FAILURE, start, lambda t: math.nan, why=why)
-
-
-def stopped(curve: Curve) -> Curve:
-    """The curve if nobody steps it past its length, where it would raise."""
-    last = curve.phases[-1]
-    if last.name != FAILURE or curve.length is None or last.start != after(curve.length):
-        return curve
-    held = level(FLOOR, last.start, curve.phases[-2].lr(curve.length))
-    return curve._replace(phases=(*curve.phases[:-1], held))
+    return Phase(FAILURE, start, lambda t: math.nan, failure=why)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from .clock import Clock
 from .errors import ImpossibleRun
+from .exact import ceil_div
 from .phases import FAILURE, NEVER, Curve, Phase
-from .quantities import ceil_div
 
 
 class Span(NamedTuple):
@@ -46,24 +46,13 @@ class Timeline:
         """The LR at each step. A range looks up each phase once, not at every step."""
         if not isinstance(steps, range) or not steps:
             return [self.lr(step) for step in steps]
-        if self.clock.per_epoch > 1 and self.clock.interval == "epoch":
-            return self._lrs_by_epoch(steps)
         lrs: list[float] = []
         for phase, first, last in self.spans(steps[0], steps[-1]):
             skipped = ceil_div(first - steps.start, steps.step)
             part = range(steps.start + skipped * steps.step, last + 1, steps.step)
-            lrs += map(phase.lr, self.clock.each_tick(part))
+            lrs += self.clock.at_each_step(phase.lr, part)
         if self.curve.noise:
-            return list(map(mul, lrs, map(self.curve.noise, self.clock.each_tick(steps))))
-        return lrs
-
-    def _lrs_by_epoch(self, steps: range) -> list[float]:
-        lrs: list[float] = []
-        while steps:
-            next_tick = self.clock.first_step(self.clock.tick(steps[0]) + 1)
-            same = min(len(steps), ceil_div(next_tick - steps[0], steps.step))
-            lrs += [self.lr(steps[0])] * same
-            steps = steps[same:]
+            return list(map(mul, lrs, self.clock.at_each_step(self.curve.noise, steps)))
         return lrs
 
     def spans(self, first: int, last: int) -> list[Span]:
@@ -73,7 +62,7 @@ class Timeline:
             begins = max(first, starts[index])
             ends = min(last, starts[index + 1] - 1) if index + 1 < len(starts) else last
             if begins <= ends:
-                spans.append(Span(self.curve.phases[index], begins, ends))
+                spans.append(Span(self.curve.phases[index], first=begins, last=ends))
         return spans
 
     def turns(self, span: Span) -> range:
@@ -113,7 +102,7 @@ class Timeline:
         tick = self.clock.tick(last)
         for phase, first in zip(self.curve.phases, self._first_steps, strict=True):
             if phase.name == FAILURE and phase.start <= tick:
-                raise ImpossibleRun(f"{self.name} raises at step {first}: {phase.why}")
+                raise ImpossibleRun(f"{self.name} raises at step {first}: {phase.failure}")
         try:
             # A growing LR is highest where its phase ends.
             ends = (*self._first_steps[1:], math.ceil(last) + 1)

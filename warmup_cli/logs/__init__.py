@@ -1,1 +1,1 @@
-"""Whether a real run followed its plan and, if not, why. Pure."""
+"""What a real run logged: reading it, comparing it with a plan, and telling why they differ."""

@@ -1,37 +1,45 @@
 """Why a log is not its plan. A cause is named only if it explains the log's points."""
 
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
+from itertools import product
+from typing import Any, NamedTuple
 
-from ..core.advice import Knob, number, set_warmup
+from ..checks.parameters import option, parameter, warmup_edit
 from ..core.clock import Clock, EpochClock
 from ..core.errors import InputError
-from ..core.logs import ENOUGH_POINTS, TOLERANCE, Log, compare, sampled
-from ..core.run import count_run
 from ..core.timeline import Timeline
-from ..core.trainers import TRAINERS
-from ..design import Design
-from ..planner import knob, subject_of
-from .refit import SHAPES, Guess, best_fit, explains, planned_guess
+from ..frameworks.run import count_run
+from ..planning.scheduled import ScheduledRun
+from ..schedules.arguments import Role
+from ..settings.fields import Field, Fields
+from ..settings.remarks import Edit, Fix
+from ..sources.values import FLAGS
+from ..wording import short_number
+from .comparison import compare, explains
+from .log import ENOUGH_POINTS, Log
+from .refit import SHAPES, Guess, best_fit, planned_guess
+
+_USUAL_WORLDS = (*range(1, 9), 16, 32, 64)
 
 
 class Cause(NamedTuple):
     text: str
-    fix: str
+    fix: Fix
 
 
-def cause_of(designed: Design, log: Log, differs_at: int) -> Cause:
-    log = sampled(log, differs_at)
-    finders: tuple[Callable[[Design, Log], Cause | None], ...]
+def cause_of(scheduled: ScheduledRun, log: Log, differs_at: int) -> Cause:
+    log = log.sampled(differs_at)
+    finders: tuple[Callable[[ScheduledRun, Log], Cause | None], ...]
     finders = _still_rising, _clock, _refit, _started_again, _no_decay
     for find in finders if len(log.steps) >= ENOUGH_POINTS else ():
-        if cause := find(designed, log):
+        if cause := find(scheduled, log):
             return cause
-    if log.max_steps not in (None, designed.run.total):
-        return other_length(designed, log)
+    if log.max_steps not in (None, scheduled.run.total):
+        return other_length(scheduled, log)
     return Cause(
         f"The cause cannot be told: {outline(log)}.",
-        "see the two side by side with `warmup-cli curve` and the same options",
+        Fix("see the two side by side with `warmup-cli curve` and the same options"),
     )
 
 
@@ -47,46 +55,51 @@ def outline(log: Log) -> str:
     )
 
 
-def _still_rising(designed: Design, log: Log) -> Cause | None:
+def _still_rising(scheduled: ScheduledRun, log: Log) -> Cause | None:
     """A log that never leaves a linear warmup shows its slope, but neither its length nor peak."""
     slopes = [
         (log.lrs[n + 1] - log.lrs[n]) / max(1, log.steps[n + 1] - log.steps[n])
         for n in range(len(log.steps) - 1)
     ]
-    slope, peak, name = slopes[-1], designed.timeline.curve.peak, designed.settings.name
+    slope, peak, name = slopes[-1], scheduled.timeline.curve.peak, scheduled.settings.name
     if slope < 1e-100 or not all(slope / 2 < other < slope * (1 + 1e-6) for other in slopes):
         return None
-    warmup = round((peak - (designed.settings.warmup_lr or 0)) / slope)
-    either = [f"a warmup of {warmup:,} steps at the planned peak"] * (peak >= log.lrs[-1])
-    if designed.warmup >= log.steps[-1]:
-        either.append(f"a peak of {slope * designed.warmup:.4g} at the planned warmup")
+    warmup = round((peak - (scheduled.settings.warmup_lr or 0)) / slope)
+    either = []
+    if peak >= log.lrs[-1]:
+        either.append(f"a warmup of {warmup:,} steps at the planned peak")
+    if scheduled.warmup >= log.steps[-1]:
+        either.append(f"a peak of {slope * scheduled.warmup:.4g} at the planned warmup")
     return Cause(
         f"The log is still warming up at step {log.steps[-1]:,}, by {slope:.4g} a step."
         + (f" That is {', or '.join(either)}." if either else ""),
-        f"compare {name('warmup')} and {name('lr')} with the training script's",
+        Fix(f"compare {name(Fields.warmup)} and {name(Fields.lr)} with the training script's"),
     )
 
 
-def _other_clocks(designed: Design, log: Log) -> Iterator[tuple[Clock, Cause]]:
-    sizes, planned = designed.run.sizes, designed.timeline.clock
+def _other_clocks(scheduled: ScheduledRun, log: Log) -> Iterator[tuple[Clock, Cause]]:
+    sizes, planned = scheduled.run.sizes, scheduled.timeline.clock
     if planned.interval != "step":
         text = "The scheduler ticked at every step, not once an epoch."
-        yield Clock(), Cause(text, "step it once an epoch; --interval step plans what ran")
+        edit = option(scheduled, Fields.interval).set("step")
+        yield Clock(), Cause(text, Fix(f"step it once an epoch; {edit} plans what ran", [edit]))
         return
-    each_step = "call its step() after every optimizer step"
-    if per_epoch := sizes.S or log.steps_per_epoch:
+    each_step = Fix("call its step() after every optimizer step")
+    if per_epoch := sizes.per_epoch or log.steps_per_epoch:
         text = "The scheduler ticked once an epoch, not at every step."
         yield EpochClock(1, per_epoch), Cause(text, each_step)
-    for factor in sorted({sizes.W, sizes.A, sizes.W * sizes.A, *range(2, 65)} - {1}):
-        yield Clock(planned.per_call * factor), _too_fast(designed, factor, designed.warmup)
+    for factor in sorted(
+        {sizes.world_size, sizes.accum, sizes.world_size * sizes.accum, *range(2, 65)} - {1}
+    ):
+        yield Clock(planned.per_call * factor), _too_fast(scheduled, factor, scheduled.warmup)
         text = f"The scheduler ticked once in {factor} steps: its clock is too slow."
         yield EpochClock(planned.per_call, factor), Cause(text, each_step)
 
 
-def _too_fast(designed: Design, factor: int, warmup: int) -> Cause:
-    sizes, total = designed.run.sizes, designed.run.total
+def _too_fast(scheduled: ScheduledRun, factor: int, warmup: int) -> Cause:
+    sizes, total = scheduled.run.sizes, scheduled.run.total
     per_process, per_batch = "once per process (x W), as under Accelerate", "once per batch (x A)"
-    known = {sizes.A: per_batch, sizes.W: per_process}
+    known = {sizes.accum: per_batch, sizes.world_size: per_process}
     how = (
         f"it ticked {known[factor]}"
         if factor in known
@@ -95,117 +108,130 @@ def _too_fast(designed: Design, factor: int, warmup: int) -> Cause:
     return Cause(
         f"The scheduler's clock ran {factor} times too fast and was spent by step"
         f" {total // factor:,} of {total:,}: {how}.",
-        f"step it once per optimizer step; or keep that clock, and give it"
-        f" num_training_steps={total * factor} and num_warmup_steps={warmup * factor}",
+        Fix(
+            "step it once per optimizer step; or keep that clock, and give it"
+            f" num_training_steps={total * factor} and num_warmup_steps={warmup * factor}"
+        ),
     )
 
 
-def _clock(designed: Design, log: Log) -> Cause | None:
-    name, curve = designed.timeline.name, designed.timeline.curve
-    clocks = _other_clocks(designed, log)
+def _clock(scheduled: ScheduledRun, log: Log) -> Cause | None:
+    name, curve = scheduled.timeline.name, scheduled.timeline.curve
+    clocks = _other_clocks(scheduled, log)
     return next(
         (cause for clock, cause in clocks if explains(Timeline(name, curve, clock), log)), None
     )
 
 
-def _refit(designed: Design, log: Log) -> Cause | None:
-    fitted = best_fit(designed, log)
+def _refit(scheduled: ScheduledRun, log: Log) -> Cause | None:
+    fitted = best_fit(scheduled, log)
     if fitted is None:
         return None
-    clock, planned = designed.timeline.clock, planned_guess(designed)
-    changes = list(_changes(designed, planned, fitted))
-    text = f"The log fits a {'; a '.join(change.text for change in changes)}." * bool(changes)
+    clock, planned = scheduled.timeline.clock, planned_guess(scheduled)
+    changes = list(_changes(scheduled, planned, fitted))
+    text = f"The log fits a {'; a '.join(change.text for change in changes)}." if changes else ""
     if fitted.speed > 1:
-        fast = _too_fast(designed, fitted.speed, clock.steps_in(fitted.warmup))
+        fast = _too_fast(scheduled, fitted.speed, clock.steps_in(fitted.warmup))
         return Cause(f"{text} {fast.text}".strip(), fast.fix)
-    length, taken = clock.steps_in(fitted.length), log.max_steps or designed.run.total
-    if length != taken == designed.run.total and fitted.length != planned.length:
+    length, taken = clock.steps_in(fitted.length), log.max_steps or scheduled.run.total
+    if length != taken == scheduled.run.total and fitted.length != planned.length:
         return Cause(
             f"{text} The run itself has {taken:,}.",
-            f"give the scheduler the run's length, {number(clock.ticks_in(taken))}",
+            Fix(f"give the scheduler the run's length, {short_number(clock.ticks_in(taken))}"),
         )
-    fixes = [change.fix for change in changes]
-    settings = (" " if all(fix.startswith("--") for fix in fixes) else ", ").join(fixes)
-    return Cause(text, f"{settings} plans what ran; use that, or correct the training script")
+    edits = [edit for change in changes for edit in change.edits]
+    return Cause(text, _plans_what_ran(edits, "the training script"))
 
 
-def _changes(designed: Design, planned: Guess, fitted: Guess) -> Iterator[Cause]:
-    steps_in = designed.timeline.clock.steps_in
+def _plans_what_ran(edits: Sequence[Edit], at_fault: str) -> Fix:
+    joint = " " if all(edit.origin.syntax is FLAGS for edit in edits) else ", "
+    return Fix(
+        f"{joint.join(map(str, edits))} plans what ran; use that, or correct {at_fault}", edits
+    )
+
+
+class _Change(NamedTuple):
+    text: str
+    edits: Sequence[Edit]
+
+
+def _changes(scheduled: ScheduledRun, planned: Guess, fitted: Guess) -> Iterator[_Change]:
+    steps_in = scheduled.timeline.clock.steps_in
     if fitted.shape != planned.shape:
         flat = "" if SHAPES[fitted.shape].decays else ", with no decay"
-        yield Cause(f"{fitted.shape} schedule{flat}", f"--sched {fitted.shape}")
+        edit = option(scheduled, Fields.sched).set(fitted.shape)
+        yield _Change(f"{fitted.shape} schedule{flat}", [edit])
     if fitted.peak != planned.peak:
-        lr = knob(designed, "lr") or Knob("--lr", "option")
-        yield Cause(
-            f"peak of {fitted.peak:.4g}, not {planned.peak:.4g}", lr.set(number(fitted.peak))
-        )
+        lr = parameter(scheduled, Role.LR) or option(scheduled, Fields.lr)
+        yield _Change(f"peak of {fitted.peak:.4g}, not {planned.peak:.4g}", [lr.set(fitted.peak)])
     if fitted.floor != planned.floor:
-        text = f"floor of {fitted.floor:.4g}, not {planned.floor:.4g}"
-        yield Cause(text, f"--min-lr {number(fitted.floor)}")
+        edit = option(scheduled, Fields.min_lr).set(fitted.floor)
+        yield _Change(f"floor of {fitted.floor:.4g}, not {planned.floor:.4g}", [edit])
     if fitted.warmup != planned.warmup:
         steps = steps_in(fitted.warmup)
-        text = f"warmup of {steps:,} steps, not {designed.warmup:,}"
-        yield Cause(text, set_warmup(subject_of(designed), steps, exactly=True))
+        edit = warmup_edit(scheduled, steps, exactly=True) or option(scheduled, Fields.warmup).set(
+            steps
+        )
+        yield _Change(f"warmup of {steps:,} steps, not {scheduled.warmup:,}", [edit])
     if fitted.length != planned.length:
         steps = steps_in(fitted.length)
         text = f"length of {steps:,} steps, not {steps_in(planned.length):,}"
-        yield Cause(text, _length_option(designed, steps))
+        yield _Change(text, _length_edits(scheduled, steps))
 
 
-def _started_again(designed: Design, log: Log) -> Cause | None:
-    index = compare(designed.timeline, log).differs_at
+def _started_again(scheduled: ScheduledRun, log: Log) -> Cause | None:
+    index = compare(scheduled.timeline, log).differs_at
     if not index or len(log.steps) - index < ENOUGH_POINTS:
         return None
     resumed = log.steps[index - 1]
-    rest = Log([step - resumed for step in log.steps[index:]], log.lrs[index:])
-    if not explains(designed.timeline, rest):
+    rest = log._replace(steps=[step - resumed for step in log.steps[index:]], lrs=log.lrs[index:])
+    if not explains(scheduled.timeline, rest):
         return None
     return Cause(
         f"The schedule started over after step {resumed:,}, as when a run resumes without its"
         " scheduler's state.",
-        "load the scheduler's state with the checkpoint",
+        Fix("load the scheduler's state with the checkpoint"),
     )
 
 
-def _no_decay(designed: Design, log: Log) -> Cause | None:
-    timeline, first = designed.timeline, log.highest()
+def _no_decay(scheduled: ScheduledRun, log: Log) -> Cause | None:
+    timeline, first = scheduled.timeline, log.highest()
     top = log.lrs[first]
-    flat = len(log.lrs) - first >= ENOUGH_POINTS and top - min(log.lrs[first:]) <= TOLERANCE * top
+    flat = len(log.lrs) - first >= ENOUGH_POINTS and top - min(
+        log.lrs[first:]
+    ) <= log.precision.slack(top, top)
     last = timeline.noiseless(log.steps[-1])
     if flat and not top:
-        return Cause("The LR never left 0.", "look for a scheduler whose step() is never called")
+        return Cause(
+            "The LR never left 0.", Fix("look for a scheduler whose step() is never called")
+        )
     if not flat or last >= timeline.curve.peak:
         return None
     return Cause(
         f"There was no decay: the log stays at {top:.4g} from step {log.steps[first]:,} on, where"
         f" the plan goes on to {last:.4g}.",
-        "look for another scheduler that replaced yours, such as one in a DeepSpeed file, or for"
-        " a step() that is never called",
+        Fix(
+            "look for another scheduler that replaced yours, such as one in a DeepSpeed file, or"
+            " for a step() that is never called"
+        ),
     )
 
 
-def other_length(designed: Design, log: Log) -> Cause:
+def other_length(scheduled: ScheduledRun, log: Log) -> Cause:
     steps = log.max_steps or 0
-    text = f"The run was set to take {steps:,} steps, not {designed.run.total:,}."
-    return Cause(
-        text, f"{_length_option(designed, steps)} plans what ran; use that, or correct the run"
-    )
+    text = f"The run was set to take {steps:,} steps, not {scheduled.run.total:,}."
+    return Cause(text, _plans_what_ran(_length_edits(scheduled, steps), "the run"))
 
 
-def _length_option(designed: Design, steps: int) -> str:
-    """An option that gives this length: another version of the trainer, W, or --steps."""
-    settings, trainer = designed.settings, designed.run.trainer
-    if typed := knob(designed, "length"):
-        return typed.set(number(designed.timeline.clock.ticks_in(steps)))
-    versions = {"": trainer}
-    if trainer.other_version:
-        versions[f"--trainer {trainer.other_version}"] = TRAINERS[trainer.other_version]
-    worlds = {"": settings.world_size} | {f"--W {w}": w for w in (*range(1, 9), 16, 32, 64)}
-    for world_option, world in worlds.items():
-        for trainer_option, version in versions.items():
-            try:
-                if count_run(settings._replace(trainer=version, world_size=world)).total == steps:
-                    return f"{world_option} {trainer_option}".strip()
-            except InputError:
-                continue
-    return f"--steps {steps}"
+def _length_edits(scheduled: ScheduledRun, steps: int) -> list[Edit]:
+    """What gives this length: its own argument, W, another version of the trainer, or the steps."""
+    if typed := parameter(scheduled, Role.LENGTH):
+        return [typed.set(scheduled.timeline.clock.ticks_in(steps))]
+    other_version = scheduled.run.trainer.other_version
+    for world, trainer in product((None, *_USUAL_WORLDS), dict.fromkeys((None, other_version))):
+        tried: dict[Field[Any], Any] = {Fields.world_size: world, Fields.trainer: trainer}
+        values = {field: value for field, value in tried.items() if value}
+        with contextlib.suppress(InputError):
+            if values and count_run(scheduled.settings.with_values(values)).total == steps:
+                return [option(scheduled, field).set(value) for field, value in values.items()]
+    return [option(scheduled, Fields.steps).set(steps)]

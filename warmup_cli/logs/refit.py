@@ -6,30 +6,35 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from ..core.clock import Clock
-from ..core.logs import Log, Point, compare
-from ..core.settings import Call, Settings
 from ..core.timeline import Timeline
-from ..design import Design
-from ..schedules.binding import bind
-from ..schedules.matching import Match, match
+from ..frameworks.registry import CATALOG
+from ..planning.scheduled import ScheduledRun
+from ..schedules.arguments import Role
+from ..schedules.binding import bind, in_its_unit
+from ..schedules.matching import Match
+from .comparison import explains
+from .log import Log, Point
 
 
 class Shape(NamedTuple):
-    decays: bool
     in_a_library: str  # the same curve, with its length as an argument
     with_floor: str
+    decays: bool = True
+
+
+def _library_shape(name: str, decays: bool = True) -> Shape:
+    return Shape(in_a_library=name, with_floor=name, decays=decays)
 
 
 # What runs use in place of the planned schedule.
 SHAPES = {
-    "linear": Shape(True, "hf.linear", "hf.polynomial"),
-    "cosine": Shape(True, "hf.cosine", "hf.cosine_with_min_lr"),
-    "hf.cosine": Shape(True, "hf.cosine", "hf.cosine"),  # which climbs again past its end
-    "constant": Shape(False, "hf.constant_with_warmup", "hf.constant_with_warmup"),
-    **{
-        name: Shape(name != "deepspeed.WarmupLR", name, name)
-        for name in ("deepspeed.WarmupLR", "deepspeed.WarmupDecayLR", "deepspeed.WarmupCosineLR")
-    },
+    "linear": Shape(in_a_library="hf.linear", with_floor="hf.polynomial"),
+    "cosine": Shape(in_a_library="hf.cosine", with_floor="hf.cosine_with_min_lr"),
+    "hf.cosine": _library_shape("hf.cosine"),  # which climbs again past its end
+    "constant": _library_shape("hf.constant_with_warmup", decays=False),
+    "deepspeed.WarmupLR": _library_shape("deepspeed.WarmupLR", decays=False),
+    "deepspeed.WarmupDecayLR": _library_shape("deepspeed.WarmupDecayLR"),
+    "deepspeed.WarmupCosineLR": _library_shape("deepspeed.WarmupCosineLR"),
 }
 _LAGS = range(5)  # mixed precision often skips the first few updates
 
@@ -45,18 +50,17 @@ class Guess(NamedTuple):
     speed: int = 1  # how many times too fast the clock ran
 
 
-def planned_guess(designed: Design) -> Guess:
-    curve, fit = designed.timeline.curve, designed.fit
+def planned_guess(scheduled: ScheduledRun) -> Guess:
+    curve = scheduled.timeline.curve
     floor = next((phase.floor for phase in curve.phases if phase.floor is not None), 0.0)
-    length = designed.bound.value("length") or fit.length
-    return Guess(designed.bound.spec.name, designed.lr, floor, curve.warmup, length)
-
-
-def explains(timeline: Timeline | None, log: Log) -> bool:
-    try:
-        return timeline is not None and compare(timeline, log).differs_at is None
-    except (ArithmeticError, ValueError):  # a guess can go where its scheduler cannot
-        return False
+    length = scheduled.bound.value(Role.LENGTH) or scheduled.targets.length
+    return Guess(
+        scheduled.bound.spec.name,
+        peak=scheduled.lr,
+        floor=floor,
+        warmup=curve.warmup,
+        length=length,
+    )
 
 
 def first_peak(log: Log) -> int:
@@ -65,9 +69,9 @@ def first_peak(log: Log) -> int:
     return next((n for n in range(highest) if log.lrs[n + 1] < log.lrs[n]), highest)
 
 
-def best_fit(designed: Design, log: Log) -> Guess | None:
+def best_fit(scheduled: ScheduledRun, log: Log) -> Guess | None:
     """Of the guesses that fit, one with the fewest changes. Each needs a point to spare."""
-    search = _Search(designed, log)
+    search = _Search(scheduled, log)
     best, fewest = None, len(set(log.lrs))
     for guess in search.guesses():
         changes = sum(ours != theirs for ours, theirs in zip(guess, search.planned, strict=True))
@@ -79,10 +83,10 @@ def best_fit(designed: Design, log: Log) -> Guess | None:
 
 
 class _Search:
-    def __init__(self, designed: Design, log: Log) -> None:
-        self.designed = designed
+    def __init__(self, scheduled: ScheduledRun, log: Log) -> None:
+        self.scheduled = scheduled
         self.log = log
-        self.planned = planned_guess(designed)
+        self.planned = planned_guess(scheduled)
         points = list(zip(log.steps, log.lrs, strict=True))
         self.top = top = first_peak(log)
         self.highest = points[log.highest()]
@@ -92,25 +96,27 @@ class _Search:
         self.falling = next((point for point in points[top:] if point[1] < low), points[-1])
 
     def timeline(self, guess: Guess) -> Timeline | None:
-        designed, planned = self.designed, self.planned
+        scheduled, planned = self.scheduled, self.planned
         same = guess.shape == planned.shape
-        spec, typed, _ = designed.matched if same else match(Call(guess.shape))
-        values = {"lr": guess.peak, "warmup": guess.warmup, "length": guess.length}
-        typed = {**(designed.bound.arguments if same and not spec.is_own else typed)}
-        typed |= {spec.roles[role]: value for role, value in values.items() if role in spec.roles}
-        if "parts" in spec.roles:
+        spec = scheduled.bound.spec if same else CATALOG.find(guess.shape, label="the log")
+        if Role.PARTS in spec.roles:
             return None
-        settings = Settings(warmup_lr=designed.settings.warmup_lr if spec.is_own else None)
-        if spec.is_own or guess.floor != planned.floor:
-            settings = settings._replace(min_lr=guess.floor)
-        fit = designed.fit._replace(
-            settings=settings, lr=guess.peak, warmup=guess.warmup, length=guess.length
+        kept = scheduled.matched.typed if spec.is_own else scheduled.bound.arguments
+        typed = dict(kept) if same else {}
+        values = {Role.LR: guess.peak, Role.WARMUP: guess.warmup, Role.LENGTH: guess.length}
+        typed |= {spec.roles[role]: value for role, value in values.items() if role in spec.roles}
+        if guess.floor != planned.floor and not spec.is_own:
+            if (floor := spec.roles.get(Role.MIN_LR)) is None:
+                return None
+            typed[floor] = in_its_unit(spec, floor, guess.floor, guess.peak)
+        targets = scheduled.targets._replace(
+            lr=guess.peak, warmup=guess.warmup, length=guess.length, min_lr=guess.floor
         )
         try:
-            curve = bind(Match(spec, typed, {}), fit).curve
+            curve = bind(Match(spec, typed), targets).curve
         except (ArithmeticError, ValueError):
             return None
-        clock = Clock(guess.speed) if guess.speed > 1 else designed.timeline.clock
+        clock = Clock(guess.speed) if guess.speed > 1 else scheduled.timeline.clock
         return Timeline(spec.name, curve, clock)
 
     def error(self, guess: Guess, point: Point, lag: int) -> float:
@@ -129,7 +135,7 @@ class _Search:
         peaks = dict.fromkeys(
             (planned.peak, logged, float(f"{logged:.1e}"), float(f"{logged:.0e}"))
         )
-        rising = self.log._replace(steps=self.log.steps[: self.top], lrs=self.log.lrs[: self.top])
+        rising = self.log.part(slice(self.top))
         shapes = dict.fromkeys((planned.shape, *SHAPES))
         for speed, shape in product(self._speeds(), shapes):
             for peak in peaks:
@@ -145,8 +151,8 @@ class _Search:
         steps, lrs = self.log.steps[self.top :], self.log.lrs[self.top :]
         near_floor = min(lrs) + (lrs[0] - min(lrs)) / 200
         spent = next(step for step, lr in zip(steps, lrs, strict=True) if lr <= near_floor)
-        speed = round(self.designed.run.total / max(1, spent))
-        plain_clock = self.designed.timeline.clock.ticks_in(spent) == spent
+        speed = round(self.scheduled.run.total / max(1, spent))
+        plain_clock = self.scheduled.timeline.clock.ticks_in(spent) == spent
         return [1, speed] if speed > 1 and plain_clock and min(lrs) < lrs[0] else [1]
 
     def _scaled(self, base: Guess, field: str, point: Point, lag: int) -> Iterator[Guess]:
@@ -162,7 +168,7 @@ class _Search:
     def _warmups(self, base: Guess) -> Iterator[Guess]:
         yield base
         yield base._replace(warmup=0)
-        tick = math.ceil(self.designed.timeline.clock.tick(self.early[0])) * base.speed
+        tick = math.ceil(self.scheduled.timeline.clock.tick(self.early[0])) * base.speed
         far = 100 * math.ceil(max(base.length, tick))
         for lag in _LAGS[:2] if self.early[0] < 10 else _LAGS:
             for low, high in ((tick, far), (1, tick - lag * base.speed)):
@@ -170,7 +176,7 @@ class _Search:
 
     def _lengths(self, base: Guess) -> Iterator[Guess]:
         yield base
-        clock = self.designed.timeline.clock
+        clock = self.scheduled.timeline.clock
         if self.log.max_steps:
             yield base._replace(length=clock.ticks_in(self.log.max_steps))
         tick = max(1, math.ceil(clock.tick(self.falling[0]))) * base.speed

@@ -1,12 +1,12 @@
 """The output of `schedules`."""
 
-import inspect
 from collections.abc import Sequence
 from itertools import groupby
 
-from ..core.settings import OPTIONS
-from ..schedules.binding import FILLED_BY_OPTIONS
-from ..schedules.library import REQUIRED, Spec
+from ..schedules.arguments import FIELD_OF_ROLE, Role
+from ..schedules.library import REQUIRED, Argument, Spec
+from ..settings.fields import Fields
+from ..settings.naming import AS_FLAGS
 from .terminal import Line, grid, prose
 
 _LEGEND = (
@@ -15,21 +15,19 @@ _LEGEND = (
 )
 
 
-def _paragraphs(spec: Spec) -> list[str]:
-    return [" ".join(part.split()) for part in (inspect.getdoc(spec.build) or "").split("\n\n")]
-
-
 def _signature(spec: Spec) -> str:
     arguments = [
-        name
-        if default is REQUIRED
-        else f"{name}={default:g}"
-        if isinstance(default, float)
-        else f"{name}={default!r}"
-        for name, (kind, default) in spec.arguments.items()
-        if "ignored" not in kind.roles
+        _with_default(name, default)
+        for name, (accepts, default) in spec.arguments.items()
+        if Role.IGNORED not in accepts.roles
     ]
     return f"{spec.name}({', '.join(arguments)})" if arguments else spec.name
+
+
+def _with_default(name: str, default: object) -> str:
+    if default is REQUIRED:
+        return name
+    return f"{name}={default:g}" if isinstance(default, float) else f"{name}={default!r}"
 
 
 def listing(specs: Sequence[Spec]) -> list[Line]:
@@ -38,7 +36,7 @@ def listing(specs: Sequence[Spec]) -> list[Line]:
         lines.append(Line(prefix or "Own schedules: they fit themselves to the run", "bold"))
         for spec in group:
             lines += prose(_signature(spec), "cyan", indent="  ", hang="  ")
-            lines += prose(_paragraphs(spec)[0], indent="      ")
+            lines += prose(spec.description[0], indent="      ")
         lines.append(Line())
     return lines + prose(f"{_LEGEND} `warmup-cli schedules NAME` says more.", "dim")
 
@@ -47,28 +45,28 @@ def details(spec: Spec) -> list[Line]:
     lines = [Line(spec.name, "bold")]
     if spec.names[1:]:
         lines += prose(f"also {', '.join(spec.names[1:])}", "dim", indent="  ")
-    for paragraph in _paragraphs(spec):
+    for paragraph in spec.description:
         lines += prose(paragraph, indent="  ")
     rows = [("argument", "default", "")]
-    for name, (kind, default) in spec.arguments.items():
-        filled = kind.fill and default in (REQUIRED, None)
-        value = "required" if default is REQUIRED else repr(default)
-        if filled:
-            value = (
-                "--lr"
-                if "lr" in kind.roles
-                else "0"
-                if {"min_lr", "warmup_lr"} & {*kind.roles}
-                else "from the run"
-            )
-        options = [OPTIONS[role].flag for role in kind.roles if role in FILLED_BY_OPTIONS]
-        remark = (
-            "no effect on the LR"
-            if "ignored" in kind.roles
-            else " or ".join(options) + " fills it" * bool(options)
-        )
-        rows.append((name, value, remark))
+    rows += [(name, _default(each), _remark(each)) for name, each in spec.arguments.items()]
     if spec.arguments:
         head, *rest = (f"  {text}" for text in grid(rows, "<<<"))
         lines += Line(), Line(head, "bold"), *map(Line, rest)
     return [*lines, Line(), *prose(_LEGEND, "dim")]
+
+
+def _default(argument: Argument) -> str:
+    accepts, default = argument
+    if not accepts.fill or default not in (REQUIRED, None):
+        return "required" if default is REQUIRED else repr(default)
+    if Role.LR in accepts.roles:
+        return AS_FLAGS(Fields.lr)
+    return "0" if {Role.MIN_LR, Role.WARMUP_LR} & {*accepts.roles} else "from the run"
+
+
+def _remark(argument: Argument) -> str:
+    roles = argument.accepts.roles
+    if Role.IGNORED in roles:
+        return "no effect on the LR"
+    fields = [FIELD_OF_ROLE[role] for role in roles if role in FIELD_OF_ROLE and role != Role.LR]
+    return f"{' or '.join(AS_FLAGS.each(*fields))} fills it" if fields else ""

@@ -5,9 +5,9 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from itertools import count, takewhile
 
-from ..core.logs import Log
-from ..core.settings import Finding
-from ..design import Design
+from ..checks.rule import Finding
+from ..logs.log import Log
+from ..planning.scheduled import ScheduledRun
 from .machine import findings_json, write_csv
 
 Column = Callable[[Sequence[float]], Sequence[object]]
@@ -40,22 +40,25 @@ def write_values(steps: Sequence[float], columns: Sequence[Column]) -> None:
 
 
 def write_curve_json(
-    steps: Sequence[float], designs: Sequence[Design], log: Log | None, findings: Sequence[Finding]
+    steps: Sequence[float],
+    runs: Sequence[ScheduledRun],
+    log: Log | None,
+    findings: Sequence[Finding],
 ) -> None:
     write = sys.stdout.write
 
     def write_list(column: Column) -> None:
         write("[")
         for n, chunk in enumerate(_chunks(steps)):
-            write(", " * (n > 0) + json.dumps(column(chunk))[1:-1])
+            write((", " if n else "") + json.dumps(column(chunk))[1:-1])
         write("]")
 
-    write(f'{{\n  "total_steps": {designs[0].run.total},\n  "steps": ')
+    write(f'{{\n  "total_steps": {runs[0].run.total},\n  "steps": ')
     write_list(list)
     write(',\n  "curves": [')
-    for n, designed in enumerate(designs):
-        write(f'{"," * (n > 0)}\n    {{"sched": {json.dumps(repr(designed.bound))}, "lr": ')
-        write_list(designed.timeline.lrs)
+    for n, scheduled in enumerate(runs):
+        write(f'{"," if n else ""}\n    {{"sched": {json.dumps(repr(scheduled.bound))}, "lr": ')
+        write_list(scheduled.timeline.lrs)
         write("}")
     write("\n  ],\n")
     if log:

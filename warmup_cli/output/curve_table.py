@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from ..core.errors import InputError
-from ..design import Design
+from ..planning.scheduled import ScheduledRun
 from .curve_data import Column
 from .plan_table import figure, ticking
 from .terminal import Line, grid, prose, width
@@ -13,17 +13,17 @@ MOST_ROWS = 100_000
 
 def curve_lines(
     steps: Sequence[float],
-    designs: Sequence[Design],
+    runs: Sequence[ScheduledRun],
     names: Sequence[str],
     columns: Sequence[Column],
     marks: Mapping[int, str],
 ) -> list[Line]:
     if steps[MOST_ROWS:]:
         raise InputError(f"a table holds at most {MOST_ROWS:,} rows; use --format csv")
-    run = designs[0].run
+    run = runs[0].run
     cells = {"step": [figure(step) for step in steps]}
-    if run.sizes.S:
-        cells["epoch"] = [f"{step * 100 // run.sizes.S / 100:,.2f}" for step in steps]
+    if run.sizes.per_epoch:
+        cells["epoch"] = [f"{step * 100 // run.sizes.per_epoch / 100:,.2f}" for step in steps]
     lrs = [[f"{lr:.3e}" if lr != "" else "" for lr in column(steps)] for column in columns]
     notes = [marks.get(step, "") if isinstance(step, int) else "" for step in steps]
 
@@ -31,12 +31,12 @@ def curve_lines(
         rows = [(*cells, *heads, ""), *zip(*cells.values(), *lrs, notes, strict=True)]
         return grid(rows, ">" * (len(rows[0]) - 1) + "<")
 
-    texts, titles = table(names), [""] * len(designs)
-    if len(designs) > 1:
+    texts, titles = table(names), [""] * len(runs)
+    if len(runs) > 1:
         titles = [f"{name}: " if "#" in name else "" for name in names]
         if max(map(len, texts)) > width():  # number the columns, and name them above
-            titles = [f"[{n}] " for n in range(1, len(designs) + 1)]
-            names = [*map(str.strip, titles), *names[len(designs) :]]
+            titles = [f"[{n}] " for n in range(1, len(runs) + 1)]
+            names = [*map(str.strip, titles), *names[len(runs) :]]
             texts = table(names)
     if max(map(len, texts)) > width() and "epoch" in cells:
         del cells["epoch"]
@@ -53,24 +53,24 @@ def curve_lines(
         ]
 
     lines = []
-    for title, designed in zip(titles, designs, strict=False):
-        lines += prose(title + designed.bound.brief(), "bold", hang="  ")
+    for title, scheduled in zip(titles, runs, strict=False):
+        lines += prose(title + scheduled.bound.brief(), "bold", hang="  ")
     return [
         *lines,
-        *prose(_summary(designs), "dim"),
+        *prose(_summary(runs), "dim"),
         Line(),
         Line(texts[0], "bold"),
         *rows,
     ]
 
 
-def _summary(designs: Sequence[Design]) -> str:
-    parts = [f"{designs[0].run.total:,} steps"]
-    if len({designed.warmup for designed in designs}) == 1:
-        parts.append(f"warmup {designs[0].warmup:,}")
-    if len({designed.timeline.curve.peak for designed in designs}) == 1:
-        parts.append(f"peak LR {designs[0].timeline.curve.peak:.4g}")
-    clocks = {designed.timeline.clock.ticks_in(designed.run.total) for designed in designs}
-    if len(clocks) == 1 and clocks != {designs[0].run.total}:
-        parts.append(ticking(designs[0]))
+def _summary(runs: Sequence[ScheduledRun]) -> str:
+    parts = [f"{runs[0].run.total:,} steps"]
+    if len({scheduled.warmup for scheduled in runs}) == 1:
+        parts.append(f"warmup {runs[0].warmup:,}")
+    if len({scheduled.timeline.curve.peak for scheduled in runs}) == 1:
+        parts.append(f"peak LR {runs[0].timeline.curve.peak:.4g}")
+    clocks = {scheduled.timeline.clock.ticks_in(scheduled.run.total) for scheduled in runs}
+    if len(clocks) == 1 and clocks != {runs[0].run.total}:
+        parts.append(ticking(runs[0]))
     return ", ".join(parts)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ..wording import counted
 from .series import Series, columns
 from .terminal import Line, prose
 
@@ -17,8 +18,8 @@ class Glyphs(NamedTuple):
     axis: tuple[str, ...]  # upright, tick, corner, level
 
 
-UNICODE = Glyphs("▁▂▃▄▅▆▇█", " ▁▂▃▄▅▆▇█", "░", tuple("│┤└─"))
-ASCII = Glyphs("_.,-=+*#", " __--==##", ":", tuple("|++-"))
+UNICODE = Glyphs(spark="▁▂▃▄▅▆▇█", partial=" ▁▂▃▄▅▆▇█", swing="░", axis=tuple("│┤└─"))
+ASCII = Glyphs(spark="_.,-=+*#", partial=" __--==##", swing=":", axis=tuple("|++-"))
 
 
 class Column(NamedTuple):
@@ -74,8 +75,8 @@ def charts(every: Sequence[Series], steps: range, width: int, glyphs: Glyphs) ->
     lines: list[Line] = []
     for n, (series, trace) in enumerate(zip(every, traces, strict=True)):
         restarts = series.restarts(steps[0], steps[-1])
-        counted = f", {restarts:,} restart{'s' * (restarts > 1)}" if restarts else ""
-        lines += prose(f"{series.label}: LR by step{counted}", "bold")
+        cycles = f", {counted(restarts, 'restart')}" if restarts else ""
+        lines += prose(f"{series.label}: LR by step{cycles}", "bold")
         for row in reversed(range(rows)):
             label = f"{ticks[row]:.2e} {tick}" if row in ticks else upright
             cells = "".join(_cell(column, rows / top, row, glyphs) for column in trace)

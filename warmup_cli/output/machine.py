@@ -6,10 +6,12 @@ import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 
-from ..core.errors import InputError, shown
-from ..core.quantities import with_point
-from ..core.settings import Finding
-from ..planner import FIELDS, Plan
+from ..answers.plan import FIELDS, Plan
+from ..checks.rule import Finding
+from ..core.errors import InputError
+from ..wording import shown, with_point
+
+_OF_A_FINDING = ("code", "severity", "message", "fix")
 
 
 def scalar(value: object) -> str:
@@ -19,7 +21,7 @@ def scalar(value: object) -> str:
 
 
 def findings_json(findings: Iterable[Finding]) -> list[dict[str, str]]:
-    return [finding._asdict() for finding in findings]
+    return [{key: getattr(finding, key) for key in _OF_A_FINDING} for finding in findings]
 
 
 def plan_record(plan: Plan) -> dict[str, object]:

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterable
 
-from ..core.settings import Finding
+from ..checks.rule import Finding
 from .terminal import Line, prose, show
 
 _STYLES = {"error": "bold red", "warning": "bold yellow"}
@@ -11,10 +11,10 @@ _STYLES = {"error": "bold red", "warning": "bold yellow"}
 
 def finding_lines(findings: Iterable[Finding]) -> list[Line]:
     lines = []
-    for code, severity, message, fix in findings:
-        lines.append(Line(f"{severity}: {code}", _STYLES[severity]))
-        lines += prose(message, indent="  ")
-        lines += prose(f"Fix: {fix}", indent="  ")
+    for finding in findings:
+        lines.append(Line(f"{finding.severity}: {finding.code}", _STYLES[finding.severity]))
+        lines += prose(finding.message, indent="  ")
+        lines += prose(f"Fix: {finding.fix}", indent="  ")
     return lines
 
 

@@ -1,8 +1,9 @@
 """The default output of `plan`."""
 
-from ..core.findings import percent
-from ..design import Design
-from ..planner import Plan
+from ..answers.plan import Plan
+from ..planning.scheduled import ScheduledRun
+from ..settings.fields import Fields
+from ..wording import percent
 from .terminal import Line, grid, prose, width
 
 
@@ -10,17 +11,17 @@ def figure(value: float) -> str:
     return f"{value:,}" if isinstance(value, int) else f"{value:,.6g}"
 
 
-def plan_lines(designed: Design, plan: Plan) -> list[Line]:
-    settings, run = designed.settings, designed.run
-    sizes = run.sizes
-    per_epoch = plan.opt_steps_per_epoch or float(sizes.S) or None
-    ticks = designed.clock and (plan.scheduler_steps, plan.scheduler_warmup) != (
+def plan_lines(scheduled: ScheduledRun, plan: Plan) -> list[Line]:
+    settings, run = scheduled.settings, scheduled.run
+    sizes, batch = run.sizes, settings.known(Fields.batch)
+    per_epoch = plan.opt_steps_per_epoch or float(sizes.per_epoch) or None
+    ticks = scheduled.clock and (plan.scheduler_steps, plan.scheduler_warmup) != (
         run.total,
         plan.warmup,
     )
     scaled = (
         f"{settings.lr_scale or 'linear'} from batch {settings.base_batch:,}"
-        if settings.base_batch and designed.lr == designed.fit.lr
+        if settings.base_batch and scheduled.lr == scheduled.targets.lr
         else ""
     )
     rows = [
@@ -32,19 +33,19 @@ def plan_lines(designed: Design, plan: Plan) -> list[Line]:
         (
             "Scheduler steps",
             plan.scheduler_steps if ticks else None,
-            "" if designed.matched.keys else "pass these two to the scheduler:",
+            "" if settings.origin(Fields.sched).is_in_file else "pass these two to the scheduler:",
         ),
-        ("Scheduler warmup", plan.scheduler_warmup if ticks else None, ticking(designed)),
+        ("Scheduler warmup", plan.scheduler_warmup if ticks else None, ticking(scheduled)),
         (
             "Global batch",
             plan.global_batch,
-            f"{settings.batch} x {plan.accum} x {sizes.W} (B x A x W)" if settings.batch else "",
+            f"{batch} x {plan.accum} x {sizes.world_size} (B x A x W)" if batch else "",
         ),
         ("Tokens", plan.total_tokens, ""),
         (
             "Peak LR",
-            plan.lr and designed.timeline.curve.peak,
-            ", ".join(filter(None, (designed.timeline.name, scaled))),
+            plan.lr and scheduled.timeline.curve.peak,
+            ", ".join(filter(None, (scheduled.timeline.name, scaled))),
         ),
     ]
     known = [(label, figure(value), remark) for label, value, remark in rows if value is not None]
@@ -58,8 +59,8 @@ def plan_lines(designed: Design, plan: Plan) -> list[Line]:
     return lines
 
 
-def ticking(designed: Design) -> str:
-    clock = designed.clock
+def ticking(scheduled: ScheduledRun) -> str:
+    clock = scheduled.clock
     if clock is None:
         return ""
     if clock.interval == "fraction":

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..core.errors import InputError
-from ..core.logs import Point
+from ..logs.log import Point
 from .series import LOGGED, Series, columns
 
 FORMATS = ("png", "svg", "pdf")
@@ -16,15 +16,15 @@ _COLUMNS = 1500
 _DASHES = ("-", "--", ":", "-.")  # so that a line shows through those that overlap it
 
 
-def save_plot(path: Path, every: Sequence[Series], steps: range) -> None:
+def save_plot(path: Path, every: Sequence[Series], steps: range, option: str) -> None:
     kind = path.suffix.lower().removeprefix(".")
     if kind not in FORMATS:
-        raise InputError(f"--plot: {path} must end in .png, .svg or .pdf")
-    picture = _picture(every, steps, kind)
+        raise InputError(f"{option}: {path} must end in .png, .svg or .pdf")
+    picture = _picture(every, steps, kind, option)
     try:
         _replace(Path(os.path.realpath(path)), picture)
     except OSError as error:
-        raise InputError(f"--plot: cannot write {path}: {error.strerror}") from None
+        raise InputError(f"{option}: cannot write {path}: {error.strerror}") from None
 
 
 def _replace(path: Path, content: bytes) -> None:
@@ -44,13 +44,13 @@ def _points(series: Series, steps: range) -> list[Point]:
     return sorted({point for pair in found if pair for point in pair})
 
 
-def _picture(every: Sequence[Series], steps: range, kind: str) -> bytes:
+def _picture(every: Sequence[Series], steps: range, kind: str, option: str) -> bytes:
     try:
         from matplotlib.figure import Figure
         from matplotlib.ticker import EngFormatter
     except ImportError:
         raise InputError(
-            '--plot needs matplotlib: run `pip install ".[plot]"` in a clone of warmup-cli, or'
+            f'{option} needs matplotlib: run `pip install ".[plot]"` in a clone of warmup-cli, or'
             " `pip install matplotlib`"
         ) from None
 

@@ -1,12 +1,13 @@
 """What the drawings draw: a schedule, or a log, as the LR's range over stretches of steps."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
 
-from ..core.logs import Log, Point
-from ..design import Design
+from ..core.phases import RESTART
+from ..logs.log import Log, Point
+from ..planning.scheduled import ScheduledRun
 
 LOGGED = "logged"
 
@@ -19,14 +20,8 @@ class Series(NamedTuple):
     restarts: Callable[[int, int], int] = lambda first, last: 0
 
 
-def labels(designs: Sequence[Design]) -> list[str]:
-    """Each schedule's name, numbered where several share it."""
-    names = [designed.timeline.name for designed in designs]
-    return [name if names.count(name) == 1 else f"{name}#{n}" for n, name in enumerate(names, 1)]
-
-
-def planned(label: str, designed: Design) -> Series:
-    timeline = designed.timeline
+def planned(label: str, scheduled: ScheduledRun) -> Series:
+    timeline = scheduled.timeline
 
     def extremes(first: int, last: int) -> tuple[Point, Point]:
         low, high = ((step, timeline.lr(step)) for step in timeline.extremes(first, last))
@@ -36,11 +31,11 @@ def planned(label: str, designed: Design) -> Series:
         turns = [
             timeline.turns(span)
             for span in timeline.spans(first, last)
-            if span.phase.turns and span.phase.turns.name == "restart"
+            if span.phase.turns and span.phase.turns.name == RESTART
         ]
         return sum(numbers.stop - numbers.start for numbers in turns)
 
-    return Series(label, designed.warmup, extremes, restarts)
+    return Series(label, scheduled.warmup, extremes, restarts)
 
 
 def logged(log: Log) -> Series:
@@ -52,7 +47,7 @@ def logged(log: Log) -> Series:
         low, high = min(lrs), max(lrs)
         return (log.steps[start + lrs.index(low)], low), (log.steps[start + lrs.index(high)], high)
 
-    return Series(LOGGED, 0, extremes)
+    return Series(LOGGED, warmup=0, extremes=extremes)
 
 
 def columns(steps: range, count: int) -> list[tuple[int, int]]:

@@ -1,20 +1,29 @@
 """--format config: a plan's counts in its trainer's own keys and syntax."""
 
 import json
-from collections.abc import Callable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple
 
-from ..core.quantities import plain
-from ..core.settings import Settings
-from ..core.trainers import Keys, Values
-from ..design import Design
-from ..planner import Plan
+from ..answers.plan import plan_of
+from ..core.exact import plain
+from ..frameworks.keys import Outline, written
+from ..planning.scheduled import ScheduledRun
+from ..settings.fields import Fields
+from ..settings.merge import Settings
+from ..sources.values import FLAGS, JSON, PYTHON, YAML, Syntax, Via
 from .machine import scalar
 
+Values = Mapping[str, object]
 
-def _nested(keys: Keys) -> dict[str, Any]:
+
+class Snippet(NamedTuple):
+    text: str
+    notes: list[str]  # on pasting it
+
+
+def _nested(values: Values) -> dict[str, Any]:
     root: dict[str, Any] = {}
-    for key, value in keys.items():
+    for key, value in values.items():
         *sections, name = key.split(".")
         section = root
         for part in sections:
@@ -32,52 +41,58 @@ def _yaml(section: dict[str, Any], indent: str = "") -> Iterator[str]:
             yield f"{indent}{key}: {scalar(value)}"
 
 
-_SYNTAXES: dict[str, Callable[[Keys, str], str]] = {
-    "yaml": lambda keys, remark: "\n".join((f"# {remark}", *_yaml(_nested(keys)))),
-    "python": lambda keys, remark: "\n".join(
-        (f"# {remark}", *(f"{k} = {v!r}" for k, v in keys.items()))
+_WRITERS: dict[Syntax, Callable[[Values, str], str]] = {
+    YAML: lambda values, remark: "\n".join((f"# {remark}", *_yaml(_nested(values)))),
+    PYTHON: lambda values, remark: "\n".join(
+        (f"# {remark}", *(f"{key} = {value!r}" for key, value in values.items()))
     ),
-    "json": lambda keys, remark: json.dumps(_nested(keys), indent=2),
-    "flags": lambda keys, remark: " \\\n".join(f"{key} {value}" for key, value in keys.items()),
+    JSON: lambda values, remark: json.dumps(_nested(values), indent=2),
+    FLAGS: lambda values, remark: " \\\n".join(f"--{key} {value}" for key, value in values.items()),
 }
 
 
-def snippet(designed: Design, plan: Plan) -> tuple[str, list[str]]:
-    """The text, and notes on pasting it."""
-    settings, run = designed.settings, designed.run
-    lr_was_set = settings.lr or settings.base_batch or plan.lr != designed.fit.lr
-    values = Values(
-        batch=settings.batch,
+def snippet(scheduled: ScheduledRun) -> Snippet:
+    settings, run = scheduled.settings, scheduled.run
+    outline = _outline(scheduled)
+    values = written(run.trainer.keys, outline)
+    remark = f"{run.total} optimizer steps"
+    if outline.batch:
+        remark += (
+            f" on {outline.world_size} {'process' if outline.world_size == 1 else 'processes'}"
+        )
+    return Snippet(_WRITERS[run.trainer.syntax](values, remark), list(_notes(settings, values)))
+
+
+def _outline(scheduled: ScheduledRun) -> Outline:
+    settings, run, plan = scheduled.settings, scheduled.run, plan_of(scheduled)
+    lr_was_set = settings.given(Fields.lr) or settings.base_batch or plan.lr != scheduled.targets.lr
+    return Outline(
+        batch=settings.known(Fields.batch),
         accum=plan.accum,
-        world_size=run.sizes.W,
+        world_size=run.sizes.world_size,
         global_batch=plan.global_batch,
-        drop_last=bool(settings.drop_last),
+        drop_last=settings.drop_last or None,
         seq_len=settings.seq_len,
-        per_epoch=run.sizes.S,
         epochs=plain(settings.epochs) if settings.epochs and run.by_epochs else None,
-        max_steps=None if run.by_epochs else run.total,
-        total_steps=run.total,
+        steps=None if run.by_epochs else run.total,
         warmup=plan.warmup,
+        lr=plan.lr if lr_was_set else None,
+        per_epoch=run.sizes.per_epoch,
+        total=run.total,
         scheduler_steps=plan.scheduler_steps,
         scheduler_warmup=plan.scheduler_warmup,
-        lr=plan.lr if lr_was_set else None,
-        sched=designed.bound.spec.name,
-        warmup_type=designed.bound.arguments.get("warmup_type", "linear"),
+        schedule=scheduled.bound,
+        option=settings.option,
     )
-    keys = {key: value for key, value in run.trainer.keys(values).items() if value is not None}
-    remark = f"{run.total} optimizer steps"
-    if settings.batch:
-        remark += f" on {run.sizes.W} process{'es' * (run.sizes.W > 1)}"
-    return _SYNTAXES[run.trainer.syntax](keys, remark), list(_notes(settings, keys))
 
 
-def _notes(settings: Settings, keys: Keys) -> Iterator[str]:
-    shaping = [field for field in ("sched", "min_lr", "warmup_lr") if getattr(settings, field)]
-    if any(field not in settings.origins for field in shaping):
+def _notes(settings: Settings, values: Values) -> Iterator[str]:
+    shaping = (Fields.sched, Fields.min_lr, Fields.warmup_lr)
+    if any(settings.is_option(field) and settings.known(field) for field in shaping):
         yield (
             "these are the counts and the peak; set the schedule's shape, start and floor yourself"
         )
-    for field in ("warmup", "steps", "epochs"):
-        origin = settings.origins.get(field)
-        if origin and origin.present and origin.key not in keys:
+    for field in (Fields.warmup, Fields.steps, Fields.epochs):
+        origin = settings.origin(field)
+        if origin.via is Via.KEY and origin.key not in values:
             yield f"these keys replace {origin.key}: remove it from the config"

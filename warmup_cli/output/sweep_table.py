@@ -4,11 +4,11 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ..core.findings import percent
-from ..core.quantities import ceil_div
-from ..core.settings import Finding
-from ..planner import FIELDS
-from ..sweep import Cell
+from ..answers.plan import FIELDS
+from ..answers.sweep import Cell
+from ..checks.rule import Finding
+from ..core.exact import ceil_div
+from ..wording import percent
 from .machine import findings_json
 from .plan_table import figure
 from .terminal import Line, grid, prose, width
@@ -32,8 +32,8 @@ COLUMNS = (*_INPUTS, *FIELDS)
 
 def _values(cell: Cell) -> tuple[float | None, ...]:
     if cell.plan:
-        return (*cell.inputs[:3], *cell.plan[:-1])
-    given = cell.inputs._asdict()
+        return (cell.samples, cell.batch, cell.world_size, *cell.plan[:-1])
+    given = cell._asdict()
     return tuple(given.get(column) for column in COLUMNS)
 
 
@@ -99,12 +99,12 @@ def _figures(values: Sequence[float | None], is_lr: bool) -> list[str]:
 
 def how_to_keep_it_the_same(cells: Sequence[Cell]) -> list[str]:
     """A hint, when more processes are what changes the global batch."""
-    planned = [cell for cell in cells if cell.plan and cell.plan.global_batch and cell.inputs.batch]
+    planned = [cell for cell in cells if cell.plan and cell.plan.global_batch and cell.batch]
     batches = {cell.plan.global_batch or 0 for cell in planned if cell.plan}
-    worlds = {cell.inputs.world_size for cell in planned}
-    if len(batches) < 2 or len(worlds) < 2 or any(cell.inputs.global_batch for cell in planned):
+    worlds = {cell.world_size for cell in planned}
+    if len(batches) < 2 or len(worlds) < 2 or any(cell.global_batch for cell in planned):
         return []
-    unit = math.lcm(*{(cell.inputs.batch or 1) * cell.inputs.world_size for cell in planned})
+    unit = math.lcm(*{(cell.batch or 1) * cell.world_size for cell in planned})
     common = ceil_div(min(batches), unit) * unit
     if common > max(batches) or len({cell.plan.total_steps for cell in planned if cell.plan}) < 2:
         return []

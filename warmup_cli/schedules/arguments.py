@@ -1,12 +1,16 @@
 """The kinds of argument that schedules take: how each is checked, and what can fill it."""
 
 from collections.abc import Callable, Mapping
-from typing import Annotated, NamedTuple
+from enum import StrEnum, auto
+from typing import Annotated, Any, NamedTuple
 
-from ..core.errors import InputError, shown, suggestion
-from ..core.run import Run
-from ..core.settings import Call, Settings
-from .calls import Unreadable
+from ..core.errors import InputError
+from ..core.exact import Exact
+from ..core.warmup import Duration
+from ..settings.fields import Field, Fields
+from ..settings.naming import Naming
+from ..sources.values import Call, Unit, Unknown
+from ..wording import shown, suggestion
 
 LARGEST = 1e40  # above any run's length in ticks, and far enough from overflow
 SMALLEST = 1e-40
@@ -14,37 +18,73 @@ SMALLEST = 1e-40
 Reader = Callable[[object, str], object]
 
 
-class Fit(NamedTuple):
-    """What the run offers a schedule. Lengths are in the schedule's ticks."""
+class Role(StrEnum):
+    """What an argument means, whatever its library calls it."""
 
-    settings: Settings
-    run: Run
+    LENGTH = auto()
+    PERIOD = auto()  # of a cycle, or between drops
+    WARMUP = auto()
+    WARMUP_SHARE = auto()
+    PREFIX = auto()  # whether the decay waits for the warmup
+    LR = auto()
+    MIN_LR = auto()
+    WARMUP_LR = auto()
+    RESUME = auto()
+    IN_EPOCHS = auto()
+    PARTS = auto()  # other schedulers
+    IGNORED = auto()
+
+
+FIELD_OF_ROLE: dict[Role, Field[Any]] = {
+    Role.WARMUP: Fields.warmup,
+    Role.MIN_LR: Fields.min_lr,
+    Role.WARMUP_LR: Fields.warmup_lr,
+    Role.LR: Fields.lr,
+}
+
+
+class Targets(NamedTuple):
+    """What the run asks of its schedule. Lengths are in the schedule's ticks."""
+
     lr: float
     length: float
     warmup: float
+    steps_of: Callable[[Duration, str], Exact]
+    option: Naming
+    warmup_is_given: bool = False
+    min_lr: float | None = None
+    warmup_lr: float | None = None
 
     @property
-    def min_lr(self) -> float:
-        return self.settings.min_lr or 0.0
+    def floor(self) -> float:
+        return self.min_lr or 0.0
 
     @property
-    def warmup_lr(self) -> float:
-        return self.settings.warmup_lr or 0.0
+    def start(self) -> float:
+        return self.warmup_lr or 0.0
 
 
-class Kind(NamedTuple):
+class Accepts(NamedTuple):
+    """The annotation of a schedule's argument."""
+
     read: Reader
-    # What it means: length, period, warmup, warmup_share, prefix, lr, min_lr, warmup_lr,
-    # resume, in_epochs, parts or ignored.
-    roles: tuple[str, ...] = ()
+    roles: tuple[Role, ...] = ()
     # Its value when it is left out and has no default, given the other arguments.
-    fill: Callable[[Fit, Mapping[str, object]], object] | None = None
-    share_of_lr: bool = False
+    fill: Callable[[Targets, Mapping[str, object]], object] | None = None
+    unit: Unit | None = None
+
+
+class NeedsOption(InputError):
+    """A schedule lacks what an option could give. The message has `{option}` for its name."""
+
+    def __init__(self, message: str, field: Field[Any]) -> None:
+        super().__init__(message)
+        self.field = field
 
 
 def refuse(value: object, name: str, wanted: str) -> InputError:
-    if isinstance(value, Unreadable | Call):
-        text = value.text if isinstance(value, Unreadable) else f"{value.name}(...)"
+    if isinstance(value, Unknown | Call):
+        text = value.reason if isinstance(value, Unknown) else f"{value.name}(...)"
         return InputError(f"{name}: cannot work out {shown(text)}; type its value")
     return InputError(f"{name} must be {wanted}, not {shown(value)}")
 
@@ -62,7 +102,7 @@ def number(wanted: str, valid: Callable[[float], bool]) -> Reader:
     return read
 
 
-def one_of(*words: str) -> Kind:
+def one_of(*words: str) -> Accepts:
     def read(value: object, name: str) -> object:
         if not isinstance(value, str):
             raise refuse(value, name, "a quoted name")
@@ -70,7 +110,7 @@ def one_of(*words: str) -> Kind:
             raise InputError(f"{name}: unknown {shown(value)}; {suggestion(value, words)}")
         return value
 
-    return Kind(read)
+    return Accepts(read)
 
 
 def list_of(item: Reader) -> Reader:
@@ -116,24 +156,30 @@ share = number("a number from 0 to 1", lambda x: 0 <= x <= 1)
 _resume = number("a whole number from -1 up", lambda x: x >= -1 and x % 1 == 0)
 _lr = _one_group(non_negative)
 
-Positive = Annotated[float, Kind(positive)]
-NonNegative = Annotated[float, Kind(non_negative)]
-Whole = Annotated[int, Kind(whole)]
-Flag = Annotated[bool, Kind(_truth)]
-Ignored = Annotated[object, Kind(lambda value, name: None, ("ignored",))]
-Prefix = Annotated[bool, Kind(_truth, ("prefix",))]
-InEpochs = Annotated[bool, Kind(_truth, ("in_epochs",))]
-Resume = Annotated[int, Kind(_resume, ("resume",))]
-Length = Annotated[float, Kind(positive, ("length",), lambda fit, given: fit.length)]
-Warmup = Annotated[float, Kind(non_negative, ("warmup",), lambda fit, given: fit.warmup)]
-Peak = Annotated[float, Kind(_one_group(positive), ("lr",), lambda fit, given: fit.lr)]
-Floor = Annotated[float, Kind(_lr, ("min_lr",), lambda fit, given: 0.0)]
-Start = Annotated[float, Kind(_lr, ("warmup_lr",), lambda fit, given: 0.0)]
-StartAndFloor = Annotated[float, Kind(_lr, ("warmup_lr", "min_lr"))]
-FloorShare = Annotated[float, Kind(non_negative, ("min_lr",), share_of_lr=True)]
-StartShare = Annotated[float, Kind(non_negative, ("warmup_lr",), share_of_lr=True)]
+Positive = Annotated[float, Accepts(positive)]
+NonNegative = Annotated[float, Accepts(non_negative)]
+Whole = Annotated[int, Accepts(whole)]
+Flag = Annotated[bool, Accepts(_truth)]
+Ignored = Annotated[object, Accepts(lambda value, name: None, roles=(Role.IGNORED,))]
+Prefix = Annotated[bool, Accepts(_truth, roles=(Role.PREFIX,))]
+InEpochs = Annotated[bool, Accepts(_truth, roles=(Role.IN_EPOCHS,))]
+Resume = Annotated[int, Accepts(_resume, roles=(Role.RESUME,))]
+Length = Annotated[
+    float, Accepts(positive, roles=(Role.LENGTH,), fill=lambda targets, given: targets.length)
+]
+Warmup = Annotated[
+    float, Accepts(non_negative, roles=(Role.WARMUP,), fill=lambda targets, given: targets.warmup)
+]
+Peak = Annotated[
+    float, Accepts(_one_group(positive), roles=(Role.LR,), fill=lambda targets, given: targets.lr)
+]
+Floor = Annotated[float, Accepts(_lr, roles=(Role.MIN_LR,), fill=lambda targets, given: 0.0)]
+Start = Annotated[float, Accepts(_lr, roles=(Role.WARMUP_LR,), fill=lambda targets, given: 0.0)]
+StartAndFloor = Annotated[float, Accepts(_lr, roles=(Role.WARMUP_LR, Role.MIN_LR))]
+FloorShare = Annotated[float, Accepts(non_negative, roles=(Role.MIN_LR,), unit=Unit.SHARE_OF_LR)]
+StartShare = Annotated[float, Accepts(non_negative, roles=(Role.WARMUP_LR,), unit=Unit.SHARE_OF_LR)]
 
 # Where None is a value of its own, nothing is filled in.
-Maybe = Annotated[float | None, Kind(non_negative)]
-MaybeLength = Annotated[float | None, Kind(positive, ("length",))]
-MaybeWarmup = Annotated[float | None, Kind(non_negative, ("warmup",))]
+Maybe = Annotated[float | None, Accepts(non_negative)]
+MaybeLength = Annotated[float | None, Accepts(positive, roles=(Role.LENGTH,))]
+MaybeWarmup = Annotated[float | None, Accepts(non_negative, roles=(Role.WARMUP,))]

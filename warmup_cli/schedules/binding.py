@@ -1,4 +1,4 @@
-"""Completes a matched call from the options, the run and the defaults, and builds its curve."""
+"""Completes a matched call from the settings, the run and the defaults, and builds its curve."""
 
 import math
 from collections.abc import Mapping
@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 from ..core.errors import InputError
 from ..core.phases import Curve
-from ..core.settings import OPTIONS, Settings
-from .arguments import Fit
+from ..settings.fields import Fields
+from ..settings.merge import Settings
+from ..sources.values import NOTHING, Unit
+from .arguments import FIELD_OF_ROLE, NeedsOption, Role, Targets
 from .library import REQUIRED, Spec
-from .matching import Match, match
-
-FILLED_BY_OPTIONS = ("warmup", "min_lr", "warmup_lr")
+from .matching import Match
 
 
 class Bound(NamedTuple):
@@ -20,10 +20,10 @@ class Bound(NamedTuple):
     typed: frozenset[str]  # the arguments that the call itself decided
     curve: Curve
 
-    def value(self, role: str) -> Any:
+    def value(self, role: Role) -> Any:
         return self.arguments.get(self.spec.roles.get(role, ""))
 
-    def is_typed(self, role: str) -> bool:
+    def is_typed(self, role: Role) -> bool:
         return self.spec.roles.get(role) in self.typed
 
     def __repr__(self) -> str:
@@ -42,76 +42,98 @@ class Bound(NamedTuple):
 
         arguments = ", ".join(
             f"{name}={spell(self.arguments[name])}"
-            for name, (kind, default) in self.spec.arguments.items()
-            if "ignored" not in kind.roles and not (brief and self.arguments[name] == default)
+            for name, (accepts, default) in self.spec.arguments.items()
+            if Role.IGNORED not in accepts.roles and not (brief and self.arguments[name] == default)
         )
         return f"{self.spec.name}({arguments})" if arguments else self.spec.name
 
 
-def bind(matched: Match, fit: Fit) -> Bound:
+def bind(matched: Match, targets: Targets, filled: Mapping[str, Any] = NOTHING) -> Bound:
+    """`filled` holds the arguments that settings decide."""
     spec = matched.spec
-    arguments: dict[str, Any] = dict(matched.typed)
-    filled = {} if spec.is_own else _from_settings(matched, fit)
-    arguments |= filled
-    for name, (kind, default) in spec.arguments.items():
+    arguments = {**matched.typed, **filled}
+    for name, (accepts, default) in spec.arguments.items():
         if name in arguments:
             continue
-        if kind.fill and (default is REQUIRED or default is None):
-            value = kind.fill(fit, arguments)
-            arguments[name] = None if value is None else kind.read(value, matched.label(name))
+        if accepts.fill and (default is REQUIRED or default is None):
+            value = accepts.fill(targets, arguments)
+            arguments[name] = None if value is None else accepts.read(value, matched.label(name))
         elif default is REQUIRED:
             raise InputError(f"{spec.name} needs {name}, which the run does not determine")
         else:
             arguments[name] = default
-    if parts := spec.roles.get("parts"):
-        arguments[parts] = _bind_parts(arguments[parts], arguments["milestones"], fit)
+    if parts := spec.roles.get(Role.PARTS):
+        arguments[parts] = _bind_parts(arguments[parts], arguments["milestones"], targets)
+    typed = frozenset(matched.typed.keys() - filled.keys())
+    return Bound(spec, arguments, typed, _curve(spec, arguments, targets))
+
+
+def _curve(spec: Spec, arguments: Mapping[str, Any], targets: Targets) -> Curve:
+    supplied = {name: targets if name == "targets" else targets.lr for name in spec.supplied}
     try:
-        curve = spec.build(fit if spec.is_own else fit.lr, **arguments)
+        curve = spec.build(**supplied, **arguments)
+    except NeedsOption as error:
+        message = str(error).format(option=targets.option(error.field))
+        raise InputError(f"{spec.name}: {message}") from None
     except InputError as error:
         raise InputError(f"{spec.name}: {error}") from None
     assert isinstance(curve, Curve)
-    return Bound(spec, arguments, frozenset(matched.typed.keys() - filled.keys()), curve)
+    return curve
 
 
-def _from_settings(matched: Match, fit: Fit) -> dict[str, Any]:
-    """The arguments that --warmup, --min-lr, --warmup-lr and --lr decide.
+def _bind_parts(parts: list[Match], milestones: list[int], targets: Targets) -> list[Bound]:
+    """Each part's length, if it needs one, is its own stretch of the run."""
+    if len(milestones) != len(parts) - 1:
+        raise InputError(f"milestones needs one entry less than the {len(parts)} schedulers")
+    edges = [0, *milestones, targets.length]
+    bare = targets._replace(warmup=0, warmup_is_given=False, min_lr=None, warmup_lr=None)
+    return [
+        bind(part, bare._replace(length=max(1, end - start)))
+        for part, start, end in zip(parts, edges, edges[1:], strict=False)
+    ]
 
-    An option beats a file's argument, which beats a file's setting. It may only agree with an
-    argument that the user typed.
+
+def in_its_unit(spec: Spec, name: str, value: float, lr: float) -> float:
+    return value / lr if spec.arguments[name].accepts.unit is Unit.SHARE_OF_LR else value
+
+
+def filled_by_settings(matched: Match, targets: Targets, settings: Settings) -> dict[str, Any]:
+    """The arguments that the warmup, the floor, the start and the LR decide.
+
+    A setting replaces an argument that it outranks. Beside one in the same layer, a file's setting
+    yields, and an option must agree.
     """
-    spec, settings = matched.spec, fit.settings
+    spec = matched.spec
     filled: dict[str, Any] = {}
-    for role in FILLED_BY_OPTIONS:
-        if getattr(settings, role) is None:
+    if spec.is_own:
+        return filled
+    wanted = {
+        Role.WARMUP: targets.warmup if targets.warmup_is_given else None,
+        Role.MIN_LR: targets.min_lr,
+        Role.WARMUP_LR: targets.warmup_lr,
+    }
+    for role, value in wanted.items():
+        field, name = FIELD_OF_ROLE[role], spec.roles.get(role)
+        if value is None:
             continue
-        name, is_option, option = spec.roles.get(role), role not in settings.origins, OPTIONS[role]
         if name is None:
-            if is_option:
-                raise InputError(f"{option.flag}: {spec.name} has no argument for it")
+            if settings.is_option(field):
+                raise InputError(f"{settings.name(field)}: {spec.name} has no argument for it")
             continue
-        if name in matched.typed and not is_option:
+        typed_stands = name in matched.typed and not settings.outranks(field, Fields.sched)
+        if typed_stands and not settings.is_option(field):
             continue
-        kind = spec.arguments[name].kind
-        value = getattr(fit, role) / fit.lr if kind.share_of_lr else getattr(fit, role)
-        earlier = filled.get(name, matched.typed.get(name) if matched.keys is None else None)
+        value = in_its_unit(spec, name, value, targets.lr)
+        earlier = filled.get(name, matched.typed[name] if typed_stands else None)
         if earlier is not None and not math.isclose(earlier, value, rel_tol=1e-12):
             raise InputError(
-                f"{spec.name}: {name} is given twice, as {earlier} and by {option.flag};"
-                " keep one of them"
+                f"{spec.name}: {name} is given twice, as {earlier} and by"
+                f" {settings.option(field)}; keep one of them"
             )
-        filled[name] = kind.read(value, f"{settings.name(role)}, as {spec.name}'s {name},")
-    lr_is_option = (settings.lr and "lr" not in settings.origins) or settings.base_batch
-    if lr_is_option and matched.keys is not None and "lr" in spec.roles:
-        filled[spec.roles["lr"]] = fit.lr
+        label = f"{settings.name(field)}, as {spec.name}'s {name},"
+        filled[name] = spec.arguments[name].accepts.read(value, label)
+    if Role.LR in spec.roles and any(
+        settings.outranks(field, Fields.sched) for field in (Fields.lr, Fields.base_batch)
+    ):
+        filled[spec.roles[Role.LR]] = targets.lr
     return filled
-
-
-def _bind_parts(calls: list[Any], milestones: list[int], fit: Fit) -> list[Bound]:
-    """Each part's length, if it needs one, is its own stretch of the run."""
-    if len(milestones) != len(calls) - 1:
-        raise InputError(f"milestones needs one entry less than the {len(calls)} schedulers")
-    edges = [0, *milestones, fit.length]
-    return [
-        bind(match(call), Fit(Settings(), fit.run, fit.lr, max(1, end - start), 0))
-        for call, start, end in zip(calls, edges, edges[1:], strict=False)
-    ]

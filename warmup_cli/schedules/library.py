@@ -1,6 +1,6 @@
 """A library of schedules. Each is a function with the real one's signature.
 
-Its `optimizer` parameter receives the optimizer's LR; an own schedule's `fit` receives the run.
+A parameter named `optimizer` receives the optimizer's LR, and `targets` what the run asks.
 Its docstring is what `schedules` prints.
 """
 
@@ -10,17 +10,17 @@ from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 from ..core.phases import Curve
-from ..core.settings import Call
-from .arguments import Kind
+from ..sources.values import Call
+from .arguments import Accepts, Role
 
 Build = TypeVar("Build", bound=Callable[..., Curve | Call])
 
 REQUIRED = inspect.Parameter.empty
-SUPPLIED = ("optimizer", "fit")
+SUPPLIED = ("optimizer", "targets")
 
 
 class Argument(NamedTuple):
-    kind: Kind
+    accepts: Accepts
     default: object
 
 
@@ -41,15 +41,24 @@ class Spec:
     @cached_property
     def arguments(self) -> dict[str, Argument]:
         return {
-            name: Argument(parameter.annotation.__metadata__[0], parameter.default)
+            name: Argument(parameter.annotation.__metadata__[0], default=parameter.default)
             for name, parameter in self.signature.parameters.items()
             if name not in SUPPLIED
         }
 
     @cached_property
-    def roles(self) -> dict[str, str]:
+    def roles(self) -> dict[Role, str]:
         """The argument that plays each role."""
-        return {role: name for name, (kind, _) in self.arguments.items() for role in kind.roles}
+        return {role: name for name, each in self.arguments.items() for role in each.accepts.roles}
+
+    @property
+    def description(self) -> list[str]:
+        """Paragraphs; the first is the formula."""
+        return [" ".join(part.split()) for part in (self.build.__doc__ or "").split("\n\n")]
+
+    @cached_property
+    def supplied(self) -> list[str]:
+        return [name for name in SUPPLIED if name in self.signature.parameters]
 
     @cached_property
     def forwards(self) -> bool:
@@ -63,13 +72,13 @@ class Library:
         prefix: str,
         roots: tuple[str, ...] = (),
         also_accepts: tuple[str, ...] = (),
-        superseded: bool = False,
+        priority: int = 0,
         chains: bool = False,
     ) -> None:
         self.prefix = prefix
         self.roots = (prefix, *roots)  # how an import path to it may begin
         self.also_accepts = also_accepts  # arguments of other versions, without effect
-        self.superseded = superseded  # chosen only by its prefix or its own argument names
+        self.priority = priority  # for a name that nothing else tells from its namesakes
         self.chains = chains  # its schedulers can be parts of a SequentialLR
         self.specs: list[Spec] = []
 

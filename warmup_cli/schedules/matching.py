@@ -1,12 +1,14 @@
 """Matches a call's arguments with a schedule's signature."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from ..core.errors import InputError, suggestion
-from ..core.settings import Call
-from .calls import Unreadable
-from .catalog import find
+from ..core.errors import InputError
+from ..settings.remarks import argument
+from ..sources.values import NOTHING, Call, Origin, Unknown
+from ..wording import suggestion
+from .arguments import Role
+from .catalog import Catalog
 from .library import REQUIRED, Spec
 
 
@@ -14,49 +16,49 @@ class Match(NamedTuple):
     """A schedule, and the checked values of the arguments that the call gave."""
 
     spec: Spec
-    typed: Mapping[str, object]
-    keys: Mapping[str, str] | None  # as in Call
+    typed: Mapping[str, Any]
+    origins: Mapping[str, Origin] = NOTHING  # as in Call
 
-    def label(self, argument: str) -> str:
-        return _label(self.spec, self.keys, argument)
+    def origin(self, name: str) -> Origin:
+        origin = self.origins.get(name) or argument(name)
+        return origin._replace(unit=origin.unit or self.spec.arguments[name].accepts.unit)
 
-    def value(self, role: str) -> object:
+    def label(self, name: str) -> str:
+        return self.origins[name].key if name in self.origins else f"{self.spec.name}: {name}"
+
+    def value(self, role: Role) -> object:
         """What the call gave for a role, or else the default."""
         name = self.spec.roles.get(role)
         return self.typed.get(name, self.spec.arguments[name].default) if name else None
 
     @property
     def typed_length(self) -> float | None:
-        length = self.typed.get(self.spec.roles.get("length", ""))
+        length = self.typed.get(self.spec.roles.get(Role.LENGTH, ""))
         return length if isinstance(length, int | float) else None
 
 
-def _label(spec: Spec, keys: Mapping[str, str] | None, argument: str) -> str:
-    return keys[argument] if keys and argument in keys else f"{spec.name}: {argument}"
-
-
-def match(call: Call) -> Match:
-    try:
-        return _match(call)
-    except InputError as error:
-        raise InputError(f"{call.file}: {error}" if call.file else str(error)) from None
-
-
-def _match(call: Call) -> Match:
-    spec = find(call.name, call.keywords, (call.keys or {}).get("", "--sched"))
-    typed = {}
+def match(call: Call, catalog: Catalog, label: str, trainer: str = "") -> Match:
+    """`label` is the option or key that gave the call."""
+    spec = catalog.find(call.name, label, trainer, call.keywords)
+    typed: dict[str, Any] = {}
+    matched = Match(spec, typed, call.origins)
     for name, value in _by_name(spec, call).items():
-        kind, default = spec.arguments[name]
+        accepts, default = spec.arguments[name]
         if value is not None or default is not None:
-            typed[name] = kind.read(value, _label(spec, call.keys, name))
-    if not spec.forwards:
-        return Match(spec, typed, call.keys)
-    for name, (_, default) in spec.arguments.items():
-        if default is REQUIRED and name not in typed:
+            typed[name] = accepts.read(value, matched.label(name))
+    if (parts := spec.roles.get(Role.PARTS)) in typed:
+        typed[parts] = [match(part, catalog, label, trainer) for part in typed[parts]]
+    return match(_forwarded(matched), catalog, label, trainer) if spec.forwards else matched
+
+
+def _forwarded(matched: Match) -> Call:
+    spec = matched.spec
+    for name, each in spec.arguments.items():
+        if each.default is REQUIRED and name not in matched.typed:
             raise InputError(f"{spec.name} needs {name}")
-    chosen = spec.build(optimizer=None, **typed)
+    chosen = spec.build(**dict.fromkeys(spec.supplied), **matched.typed)
     assert isinstance(chosen, Call)
-    return match(chosen)
+    return chosen
 
 
 def _by_name(spec: Spec, call: Call) -> dict[str, object]:
@@ -64,12 +66,12 @@ def _by_name(spec: Spec, call: Call) -> dict[str, object]:
     slots = [
         name
         for name, parameter in spec.signature.parameters.items()
-        if parameter.kind is parameter.POSITIONAL_OR_KEYWORD and name != "fit"
+        if parameter.kind is parameter.POSITIONAL_OR_KEYWORD and name != "targets"
     ]
     if "optimizer" in slots:
         at = slots.index("optimizer")
         del slots[at]
-        if at < len(values) and (values[at] is None or isinstance(values[at], Unreadable | Call)):
+        if at < len(values) and (values[at] is None or isinstance(values[at], Unknown | Call)):
             del values[at]
     if len(values) > len(slots):
         raise InputError(f"{spec.name} takes {len(slots)} positional arguments, not {len(values)}")

@@ -1,0 +1,137 @@
+"""What is the LR at each step, for one schedule or several, and beside a log?"""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ..checks.rule import Finding
+from ..core.errors import InputError
+from ..planning import selection as select
+from ..planning.inputs import Inputs
+from ..planning.scheduled import ScheduledRun
+from ..planning.selection import Selection
+from ..planning.without_run import describes_run, own_length, schedule_alone
+from ..settings.fields import Fields
+from ..settings.merge import Settings
+from .check import Report, report_on, require_lr, schedule_with
+
+if TYPE_CHECKING:
+    from ..logs.log import Log
+
+MOST_SCHEDULES = 32
+
+
+class Curves:
+    """Whatever cannot be shown fails here, before anything is printed."""
+
+    def __init__(
+        self, inputs: Inputs, schedules: Sequence[str], selection: Selection, log: "Log | None"
+    ) -> None:
+        option = inputs.naming
+        if len(schedules) > MOST_SCHEDULES:
+            raise InputError(
+                f"{option(Fields.sched)} is given {len(schedules)} times; the limit is"
+                f" {MOST_SCHEDULES}"
+            )
+        every = [inputs.settings(sched=text) for text in schedules] or [inputs.settings()]
+        self.log = log
+        self.notes: list[str] = []
+        self.runs = self._scheduled(every)
+        self.labels = _labels(self.runs)
+        self.window = select.window(selection, self.runs[0].run.total, option)
+        self.chosen = select.chosen(selection, self.window, option)
+        steps = self.chosen or self.window
+        last = max(self.window[-1], steps[-1] if isinstance(steps, range) else max(steps))
+        for scheduled in self.runs:
+            scheduled.timeline.require(last)
+            scheduled.timeline.require_whole_ticks(steps)
+        reports = [report_on(scheduled, log) for scheduled in self.runs]
+        self.findings = self._merged_findings(reports)
+        self.notes = list(dict.fromkeys([*self.notes, *self._merged_notes(reports)]))
+
+    def _scheduled(self, every: Sequence[Settings]) -> list[ScheduledRun]:
+        if describes_run(every[0]) or (self.log and self.log.max_steps):
+            runs = [schedule_with(self.log, settings, or_defaults=True) for settings in every]
+            require_lr(runs[0].settings)
+            return runs
+        lengths = [own_length(settings) for settings in every]
+        steps = max(filter(None, lengths), default=None)
+        runs = [
+            schedule_alone(settings, steps)._replace(length_is_a_guess=not steps or own != steps)
+            for settings, own in zip(every, lengths, strict=True)
+        ]
+        how = "the schedule's own length" if steps else _what_sets_the_length(every[0])
+        self.notes.append(f"no run given; assumed {runs[0].run.total:,} steps ({how})")
+        return runs
+
+    def _merged_findings(self, reports: Sequence[Report]) -> list[Finding]:
+        """A finding that not every schedule has names those that do."""
+        found: dict[Finding, list[str]] = {}
+        for label, report in zip(self.labels, reports, strict=True):
+            for finding in report.findings:
+                found.setdefault(finding, []).append(label)
+        return [
+            finding
+            if len(labels) == len(reports)
+            else finding._replace(message=f"{', '.join(labels)}: {finding.message}")
+            for finding, labels in found.items()
+        ]
+
+    def _merged_notes(self, reports: Sequence[Report]) -> list[str]:
+        notes = [note for report in reports for note in report.notes]
+        for label, report in zip(self.labels, reports, strict=True):
+            if report.log:
+                summary = report.log.summary
+                notes.append(f"{label}: {summary}" if len(reports) > 1 else summary)
+        return notes
+
+    @cached_property
+    def shown_log(self) -> "Log | None":
+        if self.log is None:
+            return None
+        from ..logs.comparison import aligned
+
+        return aligned(self.runs[0].timeline, self.log)
+
+    @cached_property
+    def landmarks(self) -> dict[int, str]:
+        each = [
+            select.landmarks(scheduled.timeline, scheduled.run.total, scheduled.warmup, self.window)
+            for scheduled in self.runs
+        ]
+        merged: dict[int, dict[str, list[int]]] = {}
+        for number, marks in enumerate(each, 1):
+            for step, name in marks.items():
+                merged.setdefault(step, {}).setdefault(name, []).append(number)
+        return {
+            step: ", ".join(
+                name if len(whose) == len(each) else f"{name} {whose}"
+                for name, whose in names.items()
+            )
+            for step, names in merged.items()
+        }
+
+    def overview(self) -> Sequence[float]:
+        """The chosen steps, or else a screenful. With a log, round steps move to logged ones."""
+        if self.chosen:
+            return self.chosen
+        steps = select.overview(self.window, self.landmarks)
+        if not self.shown_log or not self.shown_log.steps:
+            return steps
+        logged = self.shown_log.steps
+        nearest = (logged[min(bisect_left(logged, step), len(logged) - 1)] for step in steps)
+        return sorted(
+            {*self.landmarks, *(step for step in nearest if step in self.window)} or steps
+        )
+
+
+def _what_sets_the_length(settings: Settings) -> str:
+    fields = (Fields.steps, Fields.samples, Fields.batch, Fields.epochs)
+    return "{}, or {}, {} and {}, set the length".format(*settings.option.each(*fields))
+
+
+def _labels(runs: Sequence[ScheduledRun]) -> list[str]:
+    """Each schedule's name, numbered where several share it."""
+    names = [scheduled.timeline.name for scheduled in runs]
+    return [name if names.count(name) == 1 else f"{name}#{n}" for n, name in enumerate(names, 1)]

@@ -1,0 +1,105 @@
+"""What is the plan for every combination of several values?"""
+
+import contextlib
+import math
+from itertools import product
+from typing import Any, NamedTuple
+
+from ..core.errors import ImpossibleRun, InputError
+from ..core.exact import plain
+from ..planning.inputs import Inputs
+from ..planning.scheduled import ScheduledRun, schedule_run
+from ..settings.fields import Field, Fields
+from ..settings.merge import Settings
+from ..settings.quantities import is_group_of_digits, items
+from ..wording import shown
+from .plan import Plan, plan_of
+
+AXES: tuple[Field[Any], ...] = (
+    Fields.batch,
+    Fields.accum,
+    Fields.epochs,
+    Fields.global_batch,
+    Fields.world_size,
+)
+MOST_CELLS = 200_000
+
+
+class Cell(NamedTuple):
+    """One combination, with its plan or the reason why it has none."""
+
+    samples: int | None
+    batch: int | None
+    world_size: int
+    accum: int | None
+    epochs: float | None
+    global_batch: int | None
+    plan: Plan | None
+    error: str | None
+
+
+class Sweep(NamedTuple):
+    cells: list[Cell]
+    first_possible: ScheduledRun | None
+
+
+def sweep(inputs: Inputs) -> Sweep:
+    axes = {
+        field: _values(field, inputs.options[field.name], inputs.naming(field))
+        for field in AXES
+        if inputs.options.get(field.name) is not None
+    }
+    if (size := math.prod(map(len, axes.values()))) > MOST_CELLS:
+        raise InputError(f"the sweep has {size:,} cells; the limit is {MOST_CELLS:,}")
+    shared = inputs.settings(**{field.name: values[0] for field, values in axes.items()})
+    samples = shared.before_adjustments(Fields.samples)
+    cells: list[Cell] = []
+    first, bad_input = None, None
+    for combination in product(*axes.values()):
+        values = dict(zip(axes, combination, strict=True))
+        settings = shared.with_values(values)
+        plan = error = None
+        try:
+            scheduled = schedule_run(settings)
+            first, plan = first or scheduled, plan_of(scheduled)
+        except ImpossibleRun as problem:
+            error = str(problem)
+        except InputError as problem:
+            error, bad_input = str(problem), problem
+        epochs = values.get(Fields.epochs)
+        cells.append(
+            Cell(
+                samples=samples,
+                batch=_unless_bad(settings, Fields.batch),
+                world_size=values.get(Fields.world_size)
+                or _unless_bad(settings, Fields.world_size)
+                or 1,
+                accum=values.get(Fields.accum),
+                epochs=epochs and plain(epochs),
+                global_batch=values.get(Fields.global_batch),
+                plan=plan,
+                error=error,
+            )
+        )
+    if first is None and bad_input:  # the fault is in what all cells share
+        raise bad_input
+    return Sweep(cells, first)
+
+
+def _values(field: Field[Any], given: object, name: str) -> list[Any]:
+    listed = given if isinstance(given, list | tuple | range) else [given]
+    if isinstance(given, str):
+        listed = items(given)
+        if any(map(is_group_of_digits, listed)):
+            raise InputError(
+                f"{name}: in sweep, commas separate values; {shown(given)} is ambiguous"
+            )
+    if not listed:
+        raise InputError(f"{name} lists no value")
+    return [field.read(item, name) for item in listed]
+
+
+def _unless_bad(settings: Settings, field: Field[int]) -> int | None:
+    with contextlib.suppress(InputError):
+        return settings.known(field)
+    return None

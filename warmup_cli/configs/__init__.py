@@ -1,1 +1,0 @@
-"""Users' files, turned into the same settings that options give."""

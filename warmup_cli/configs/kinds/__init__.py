@@ -1,1 +1,0 @@
-"""One module per kind of config. Each has a `KIND`, and is found by being here."""

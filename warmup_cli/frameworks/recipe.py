@@ -1,0 +1,133 @@
+"""What a file says about a run. It is read once, and knows nothing of the options."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, NamedTuple, NoReturn
+
+from ..core.errors import InputError, Missing
+from ..settings.fields import Field, Fields
+from ..settings.layers import Beside, Derived, Given, Layer
+from ..settings.merge import Settings
+from ..settings.quantities import flag, literal, word
+from ..settings.remarks import Fix, Remark, overridden, remove
+from ..sources.source import Source
+from ..sources.values import NOTHING, Call, Origin, Unknown
+from ..wording import shown
+from .keys import Key
+from .run import count_run
+
+
+class Recipe(Layer):
+    def __init__(self, framework: str, source: Source) -> None:
+        super().__init__(framework, source.path)
+        self.source = source
+
+    def set(
+        self,
+        field: Field[Any],
+        value: object,
+        key: str | Origin,
+        beside: Beside = Beside.ANY_SCHEDULE,
+    ) -> None:
+        """Sets a field from a key, or as that key's default if it is absent."""
+        origin = self.source.origin(key) if isinstance(key, str) else key
+        self.given[field] = Given(value, origin, beside)
+        if len(self.source.lines(origin.key)) > 1 and origin.file == str(self.file):
+            message = f"{origin.key} is set twice in {self.file}; only the last counts."
+            self.remark(overridden(origin, message, Fix(f"keep one {origin.key}")), about=field)
+
+    def take(self, *keys: Key, beside: Beside = Beside.ANY_SCHEDULE) -> None:
+        """Sets each key's field, from the file or else from the key's default."""
+        for key in keys:
+            if key.field and (value := deferred(self.value_of, key)) is not None:
+                self.set(key.field, value, self.source.origin(key.name, key.unit), beside)
+
+    def value_of(self, key: Key) -> Any:
+        read = key.read or (key.field.read if key.field else word)
+        if key.default is None or self.source.has(key.name):
+            return self.source.read(key.name, read, None)
+        return read(key.default, key.name)
+
+    def use_trainer(self, name: str) -> None:
+        self.set(Fields.trainer, name, key="")
+
+    def holds(self, field: Field[Any], settings: Settings) -> bool:
+        """Whether this file's value is the one in force."""
+        return settings.layer_of(field) is self
+
+    def take_length(self, epochs: Key, max_steps: Key) -> None:
+        """For trainers whose max_steps, where it is set, replaces their epochs."""
+        steps = self.value_of(max_steps)
+        self.take(max_steps if steps else epochs)
+        if steps:
+            self.observe(lambda settings: self._beside_max_steps(settings, epochs, max_steps))
+
+    def _beside_max_steps(
+        self, settings: Settings, epochs: Key, max_steps: Key
+    ) -> Iterator[Remark]:
+        if settings.epochs:
+            yield (
+                f"{settings.name(Fields.epochs)} replaces {max_steps.name}, which the trainer"
+                " itself would obey"
+            )
+        elif (
+            self.holds(Fields.steps, settings)
+            and self.source.has(epochs.name)
+            and self.steps_of_epochs(epochs, settings) != settings.steps
+        ):
+            origin = self.source.origin(epochs.name)
+            yield overridden(
+                origin,
+                f"{epochs.name} has no effect: {max_steps.name} ({settings.steps:,}) decides the"
+                " length.",
+                remove(origin, otherwise=max_steps.name),
+            )
+
+    def steps_of_epochs(self, epochs: Key, settings: Settings) -> int | None:
+        """What the file's epochs alone would give, if the inputs tell."""
+        try:
+            alone = {Fields.steps: None, Fields.epochs: self.value_of(epochs)}
+            return count_run(settings.with_values(alone)).total
+        except InputError:
+            return None
+
+
+class ConfigReader(NamedTuple):
+    framework: str
+    signs: str  # what `recognises` looks for, in words
+    recognises: Callable[[Source], bool]
+    read: Callable[[Recipe], None]
+
+
+def deferred(read: Callable[..., object], *arguments: object) -> Any:
+    """What `read` gives. Its error waits until the value is needed: an option may replace it."""
+    try:
+        return read(*arguments)
+    except Missing as error:
+        return Unknown(str(error))
+    except InputError as error:
+        message = str(error)
+
+    def fail(settings: Settings) -> NoReturn:
+        raise InputError(message)
+
+    return Derived(fail)
+
+
+def is_on(source: Source, key: str) -> bool:
+    return source.read(key, flag, False)
+
+
+def arguments_in(source: Source, key: str) -> dict[str, object]:
+    """A section that is handed to a scheduler."""
+    section = source.get(key) or {}
+    if not isinstance(section, dict):
+        raise InputError(f"{source.label(key)} must hold `key: value` pairs, not {shown(section)}")
+    return {str(name): literal(value) for name, value in section.items() if value is not None}
+
+
+def call_with(
+    name: str, source: Source, section: str, arguments: Mapping[str, object] = NOTHING
+) -> Call:
+    """A scheduler whose arguments are the keys of a section."""
+    origins = {argument: source.origin(f"{section}.{argument}") for argument in arguments}
+    return Call(name, keywords=arguments, origins=origins)

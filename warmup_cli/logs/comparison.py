@@ -1,0 +1,66 @@
+"""Compares a log with a plan, point by point."""
+
+import math
+from operator import sub
+from typing import NamedTuple
+
+from ..core.timeline import Timeline
+from .log import ENOUGH_POINTS, Log
+
+_CHUNK = 512
+_MOST_SKIPPED = 1000  # updates between two entries
+
+
+class Comparison(NamedTuple):
+    differs_at: int | None  # the index of the first point that the plan does not explain
+    lag: int
+
+
+def compare(timeline: Timeline, log: Log) -> Comparison:
+    """A log follows a plan if each point agrees with it, at a lag that never shrinks."""
+    peak, lag = timeline.curve.peak, 0
+    for start in range(0, len(log.steps), _CHUNK):
+        chunk = log.part(slice(start, start + _CHUNK))
+        if start and _all_agree(timeline, chunk, lag):
+            continue
+        for index, (step, logged) in enumerate(zip(chunk.steps, chunk.lrs, strict=True), start):
+            slack = log.precision.slack(logged, peak)
+            longest = max(lag, min(log.meaning.most_lag(step), lag + _MOST_SKIPPED))
+            for tried in range(lag, longest + 1):
+                if abs(timeline.lr(max(0, step - tried)) - logged) <= slack:
+                    lag = tried
+                    break
+            else:
+                return Comparison(index, lag)
+    return Comparison(None, lag)
+
+
+def explains(timeline: Timeline | None, log: Log) -> bool:
+    try:
+        return timeline is not None and compare(timeline, log).differs_at is None
+    except (ArithmeticError, ValueError):  # a guess can go where its scheduler cannot
+        return False
+
+
+def _all_agree(timeline: Timeline, log: Log, lag: int) -> bool:
+    """Whether evenly spaced points all agree at the present lag."""
+    steps = log.steps
+    stride = steps[1] - steps[0] if len(steps) > 1 else 1
+    if stride < 1 or steps[0] < lag:
+        return False
+    even = range(steps[0], steps[0] + stride * len(steps), stride)
+    if list(even) != steps:
+        return False
+    planned = timeline.lrs(range(even.start - lag, even.stop - lag, stride))
+    slack = log.precision.slack(min(log.lrs), timeline.curve.peak)
+    return max(map(math.fabs, map(sub, planned, log.lrs))) <= slack
+
+
+def aligned(timeline: Timeline, log: Log) -> Log:
+    """The log in order, each LR at the step of the plan that it was logged for."""
+    differs_at, lag = compare(timeline, log.part(slice(ENOUGH_POINTS)))
+    if lag or differs_at is not None:
+        log = log._replace(steps=[max(0, step - log.meaning.usual_lag) for step in log.steps])
+    if log.steps == sorted(log.steps):
+        return log
+    return log.only(sorted(range(len(log.steps)), key=log.steps.__getitem__))

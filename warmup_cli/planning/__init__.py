@@ -1,0 +1,1 @@
+"""From inputs to a run with its schedule laid over it."""

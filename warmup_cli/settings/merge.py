@@ -1,0 +1,134 @@
+"""The one place that decides which value wins."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Self, TypeVar
+
+from ..core.errors import Missing
+from ..sources.values import Origin, Unknown, Via
+from .fields import FIELDS, Field, Fields
+from .layers import Beside, Derived, Given, Layer
+from .naming import Naming
+from .remarks import Remark
+
+Value = TypeVar("Value")
+
+
+def merge(layers: Sequence[Layer], naming: Naming) -> "Settings":
+    """Each field takes its value from the first layer that gives or replaces it."""
+    schedule_layer = next((layer for layer in layers if Fields.sched in layer.given), None)
+    winners: dict[Field[Any], Layer] = {}
+    replaced: set[str] = set()
+    for layer in layers:
+        unfit = Beside.OTHER_SCHEDULE if layer is schedule_layer else Beside.OWN_SCHEDULE
+        won = [
+            field
+            for field, given in layer.given.items()
+            if field not in winners and field.name not in replaced and given.beside is not unfit
+        ]
+        winners |= dict.fromkeys(won, layer)
+        replaced.update(name for field in won for name in field.replaces)
+    return Settings(layers, winners, naming)
+
+
+class Settings(Fields):
+    """The merged values, as attributes. One that nobody gave is None; an unknown one raises."""
+
+    def __init__(
+        self, layers: Sequence[Layer], winners: Mapping[Field[Any], Layer], naming: Naming
+    ) -> None:
+        self.layers = layers
+        self.option = naming
+        self._winners = winners
+        self._given = {field: layer.given[field] for field, layer in winners.items()}
+        self._adjustments = [each for layer in layers for each in layer.adjustments]
+        self._adjusted: dict[Field[Any], list[str]] = {}
+        # Plain values go straight into the instance, where they hide their `Field`.
+        stated = {field: given.value for field, given in self._given.items()}
+        self._worked_out = {each.field.name for each in self._adjustments} | {
+            field.name for field, value in stated.items() if isinstance(value, Derived | Unknown)
+        }
+        for name in FIELDS.keys() - self._worked_out:
+            vars(self)[name] = stated.get(FIELDS[name])
+
+    def resolve(self, field: Field[Value]) -> Value | None:
+        value: Any = self._stated(field)
+        notes = []
+        for adjustment in self._adjustments:
+            if adjustment.field is field:
+                value, note = adjustment.apply(value, self)
+                notes.append(note)
+        if isinstance(value, Unknown):
+            raise Missing(value.reason)
+        self._adjusted[field] = list(filter(None, notes))
+        vars(self)[field.name] = value
+        return value  # type: ignore[no-any-return]
+
+    def _stated(self, field: Field[Any]) -> Any:
+        value = self._given[field].value if field in self._given else None
+        return value.work_out(self) if isinstance(value, Derived) else value
+
+    def before_adjustments(self, field: Field[Value]) -> Value | None:
+        value = self._stated(field)
+        return None if isinstance(value, Unknown) else value
+
+    def known(self, field: Field[Value]) -> Value | None:
+        """The value, or None if it is unknown."""
+        try:
+            return getattr(self, field.name)  # type: ignore[no-any-return]
+        except Missing:
+            return None
+
+    def why_unknown(self, field: Field[Any]) -> str | None:
+        try:
+            getattr(self, field.name)
+        except Missing as error:
+            return str(error)
+        return None
+
+    def given(self, field: Field[Any]) -> Given | None:
+        return self._given.get(field)
+
+    def origin(self, field: Field[Any]) -> Origin:
+        """Where the value came from; for one that nobody gave, the option that would give it."""
+        return self._given[field].origin if field in self._given else self.option.origin(field)
+
+    def name(self, field: Field[Any]) -> str:
+        """What the user calls a setting: their file's key, or the option."""
+        return self.origin(field).key
+
+    def layer_of(self, field: Field[Any]) -> Layer | None:
+        return self._winners.get(field)
+
+    def is_option(self, field: Field[Any]) -> bool:
+        return field in self._given and self._given[field].origin.via is Via.OPTION
+
+    def outranks(self, field: Field[Any], other: Field[Any]) -> bool:
+        """Whether both are given, and the first by an earlier layer."""
+        first, second = self._winners.get(field), self._winners.get(other)
+        return bool(first and second and self.layers.index(first) < self.layers.index(second))
+
+    def with_values(self, values: Mapping[Field[Any], object]) -> Self:
+        """The same settings, but for these values."""
+        changed = object.__new__(type(self))
+        state = vars(changed)
+        state.update(vars(self), _given=dict(self._given), _adjusted={})
+        for field, value in values.items():
+            changed._given[field] = Given(value, self.origin(field))
+            state[field.name] = value
+        for name in self._worked_out:
+            state.pop(name, None)
+        return changed
+
+    def beneath(self, layer: Layer) -> "Settings":
+        """These settings, with another layer on top."""
+        return merge([layer, *self.layers], self.option)
+
+    def remarks(self) -> Iterator[Remark]:
+        """What the adjustments did, and then what the layers observe."""
+        for field in dict.fromkeys(each.field for each in self._adjustments):
+            self.known(field)
+            yield from self._adjusted.get(field, ())
+        for layer in reversed(self.layers):
+            for observe, about in layer.observers:
+                if about is None or self._winners.get(about) is layer:
+                    yield from observe(self)
