@@ -1,6 +1,7 @@
 """The command line. Every failure becomes a message and an exit code here."""
 
 import contextlib
+import gc
 import io
 import os
 import sys
@@ -11,6 +12,17 @@ from ..core.errors import InputError
 BAD_INPUT = 2
 INTERRUPTED = 130
 CLOSED_PIPE = 141
+
+
+def run_as_process() -> int:
+    """The command's entry point."""
+    # Most of a call is imports, which make many objects and no garbage. Looking for some as they
+    # load, and once more at exit, would cost more than the answer does.
+    gc.set_threshold(200_000)
+    try:
+        return main()
+    finally:
+        gc.freeze()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
