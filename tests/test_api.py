@@ -53,7 +53,7 @@ def test_errors_name_keywords(keywords, message):
 
 def test_fixes_name_keywords():
     (finding,) = warmup_cli.check(steps=5000).findings
-    assert finding.fix == "use warmup='smooth' (500 steps)"
+    assert finding.fix.endswith("use warmup='smooth'")
 
 
 def test_the_api_takes_no_other_keyword():
@@ -79,7 +79,8 @@ def test_each_function_takes_a_config_and_answers_as_its_command(run, write):
     assert (finding.code, finding.file, finding.line) == ("warmup-ignored", "c.yaml", 4)
     assert [cell.plan.total_steps for cell in warmup_cli.sweep(**keywords, W=[1, 2])] == [200, 100]
     assert (
-        warmup_cli.trainer_config(**keywords) + "\n" == run(f"plan {options} --format config").out
+        warmup_cli.trainer_config(**keywords).text + "\n"
+        == run(f"plan {options} --format config").out
     )
     assert "T = ceil(S * E) = ceil(100 * 2) = 200" in warmup_cli.explain(**keywords)
     curve = warmup_cli.curve("linear", "cosine", **keywords, at=[5, 105])

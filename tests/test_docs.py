@@ -4,7 +4,7 @@ import re
 import pytest
 
 from tests.examples import PAGES, ROOT, examples, output_of
-from warmup_cli.checks.judge import RULES
+from warmup_cli.checks.rules import RULES
 from warmup_cli.frameworks.registry import CATALOG, TRAINERS
 
 MANUAL = "".join(page.read_text(encoding="utf-8") for page in PAGES)

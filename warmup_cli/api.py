@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
-from .answers.check import Report, read_log, report_on, schedule_with
+from .answers.check import Report, read_log, report_on, report_on_each, require_lr, set_up_with
 from .answers.plan import Plan, plan_of
 from .checks.rule import Finding
 from .core.counts import Counting, Sizes, count_steps
@@ -18,7 +18,8 @@ from .core.errors import InputError
 from .core.exact import plain
 from .core.warmup import auto_warmup
 from .planning.inputs import Inputs
-from .planning.scheduled import ScheduledRun, schedule_run
+from .planning.scheduled import ScheduledRun
+from .planning.setup import Setup, set_up
 from .settings.fields import OPTIONS, Fields
 from .settings.naming import AS_KEYWORDS
 from .settings.quantities import amount, count
@@ -26,6 +27,8 @@ from .wording import suggestion
 
 if TYPE_CHECKING:
     from .answers.sweep import Cell
+    from .output.snippet import Snippet
+    from .sources.files import Files
 
 File = str | os.PathLike[str] | None
 Option = float | str | None
@@ -77,15 +80,27 @@ def _inputs(sched: str | None, config: File, keywords: Mapping[str, object]) -> 
 
 def plan(sched: str | None = None, *, config: File = None, **options: Option) -> Plan:
     """The counts and findings of a run, as `warmup-cli plan` gives them."""
-    return plan_of(schedule_run(_inputs(sched, config, options).settings()))
+    return plan_of(set_up(_inputs(sched, config, options).settings()))
 
 
 def check(
-    sched: str | None = None, *, config: File = None, log: File = None, **options: Option
+    sched: str | None = None,
+    *,
+    config: File | list[File] = None,
+    log: File = None,
+    **options: Option,
 ) -> Report:
-    """The findings and notes of a run and, given its log, whether it followed the plan."""
+    """The findings and notes of a run and, given its log, whether it followed the plan.
+
+    `config` may list several files.
+    """
+    if isinstance(config, list):
+        if log is not None:
+            raise InputError("log is for one run; give one config")
+        paths = [Path(file) for file in config if file is not None]
+        return report_on_each(_inputs(sched, None, options), paths)
     logged = read_log(_path(log))
-    return report_on(schedule_with(logged, _inputs(sched, config, options).settings()), logged)
+    return report_on(set_up_with(logged, _inputs(sched, config, options).settings()), logged)
 
 
 def sweep(
@@ -131,7 +146,7 @@ def curve(
         steps=list(steps),
         lrs=dict(zip(curves.labels, lrs, strict=True)),
         findings=tuple(curves.findings),
-        notes=tuple(curves.notes),
+        notes=(*curves.notes, *curves.assumptions),
     )
 
 
@@ -139,15 +154,18 @@ def explain(sched: str | None = None, *, config: File = None, **options: Option)
     """Each value's source and each formula's numbers, as `--explain` shows them."""
     from .output.explain import explanation
 
-    scheduled = schedule_run(_inputs(sched, config, options).settings())
-    return "\n".join(line.text for line in explanation(scheduled))
+    setup = set_up(_inputs(sched, config, options).settings())
+    setup.require_run()
+    return "\n".join(line.text for line in explanation(setup))
 
 
-def trainer_config(sched: str | None = None, *, config: File = None, **options: Option) -> str:
-    """The plan in its trainer's own keys, as `plan --format config` prints it."""
+def trainer_config(
+    sched: str | None = None, *, config: File = None, **options: Option
+) -> "Snippet":
+    """The plan in its trainer's own keys, as `plan --format config` prints it, with its notes."""
     from .output.snippet import snippet
 
-    return snippet(schedule_run(_inputs(sched, config, options).settings())).text
+    return snippet(set_up(_inputs(sched, config, options).settings()))
 
 
 def list_schedules() -> dict[str, str]:
@@ -163,16 +181,23 @@ class Schedule:
     # torch's LambdaLR saves and restores a callable's __dict__. Ours stays empty.
     __slots__ = ("__dict__", "_arguments", "_scheduled")
     _scheduled: ScheduledRun
-    _arguments: tuple[str | None, Mapping[str, Option], File]
+    _arguments: tuple[str | None, Mapping[str, Option], File, "Files | None"]
 
     def __init__(
-        self, sched: str | None, options: Mapping[str, Option], config: File = None
+        self,
+        sched: str | None,
+        options: Mapping[str, Option],
+        config: File = None,
+        files: "Files | None" = None,
     ) -> None:
         from .planning.without_run import schedule_by_itself
 
-        settings = _inputs(sched, config, options).settings()
-        object.__setattr__(self, "_scheduled", schedule_by_itself(settings))
-        object.__setattr__(self, "_arguments", (sched, options, config))
+        inputs = _inputs(sched, config, options)
+        inputs.files = files  # a copy keeps the files as they were, whatever becomes of them
+        scheduled = schedule_by_itself(inputs.settings())
+        require_lr(scheduled)
+        object.__setattr__(self, "_scheduled", scheduled)
+        object.__setattr__(self, "_arguments", (sched, options, config, inputs.files))
 
     def __call__(self, step: float) -> float:
         """The LR in force for update `step` + 1."""
@@ -196,7 +221,7 @@ class Schedule:
 
     @property
     def plan(self) -> Plan:
-        return plan_of(self._scheduled)
+        return plan_of(Setup.of(self._scheduled))
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
         raise AttributeError("a Schedule is immutable")

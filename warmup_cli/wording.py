@@ -41,8 +41,10 @@ def with_point(text: str) -> str:
     return text if "." in text else text.replace("e", ".0e")
 
 
-def short_number(value: float) -> str:
-    """Spelled so that YAML too reads it as a number."""
-    if value % 1 == 0:
-        return str(int(value))
-    return with_point(f"{value:.6g}")
+def as_typed(value: float) -> str:
+    """Exact, and spelled so that YAML too reads it as a number."""
+    return str(int(value)) if value % 1 == 0 else with_point(repr(value))
+
+
+def rounded(value: float, digits: int) -> float:
+    return float(f"{value:.{digits}g}")

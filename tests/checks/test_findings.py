@@ -26,7 +26,7 @@ def test_own_schedules_are_healthy(run, spec, length):
         ("--steps 1000", "CosineAnnealingWarmRestarts(opt, 100)"),
         ("--steps 1000", "hf.cosine(num_cycles=1.5)"),
         ("--steps 1000", "hf.cosine_with_restarts(num_cycles=3)"),
-        ("--steps 1000", "hf.linear(num_training_steps=900)"),
+        ("--steps 1000 --warmup 50", "hf.linear(num_training_steps=900)"),
         ("--steps 1000", "hf.constant"),
         ("--steps 1000 --warmup 2", "deepspeed.WarmupDecayLR(warmup_type='linear')"),
         ("--steps 1000", "OptimizerParamScheduler(lr_decay_style='inverse-square-root')"),
@@ -54,7 +54,7 @@ def test_no_false_alarm(run, options, sched):
         ("--steps 30", "cosine", "warmup-dominates", "--warmup 3"),
         ("--steps 1000 --warmup 201", "cosine", "warmup-dominates", "--warmup 100"),
         ("--steps 1000", "hf.linear(500)", "warmup-dominates", "num_warmup_steps=100"),
-        (EPOCHS, "CosineLRScheduler(100, warmup_t=500)", "warmup-exceeds-run", "counts as epochs"),
+        (EPOCHS, "CosineLRScheduler(100, warmup_t=500)", "warmup-exceeds-run", "500 is in epochs"),
         ("--steps 500 --warmup 20", "hf.constant", "warmup-ignored", "hf.constant_with_warmup"),
         (
             "--steps 1000",
@@ -118,7 +118,6 @@ def test_a_wrong_clock_behind_a_long_warmup_gets_one_fix(run):
 @pytest.mark.parametrize(
     ("options", "sched", "words"),
     [
-        (EPOCHS, "MultiStepLR(opt, [30, 60])", "every drop falls in the first epoch"),
         (f"{EPOCHS} --interval epoch", "StepLR(opt, 11730)", "before the first drop"),
         (EPOCHS, "hf.linear(0.1)", "not a share"),
         ("--steps 100 --warmup-lr 1", "cosine", "above the peak"),

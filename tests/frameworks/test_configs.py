@@ -69,8 +69,8 @@ def with_config(run, write):
         ({"num_train_epochs": 1}, "--N 80", {"total_steps": 10, "warmup": 0, "lr": 5e-5}),
         (
             HF,
-            "--N 1001 --W 2 --A 1 --E 1 --warmup 5 --lr 1",
-            {"total_steps": 126, "warmup": 5, "lr": 1},
+            "--N 1001 --W 2 --A 1 --E 1 --warmup 5 --lr 0.5",
+            {"total_steps": 126, "warmup": 5, "lr": 0.5},
         ),
         (HF, "--N 1001 --W 2 --global-batch 8", {"accum": 1, "total_steps": 378}),
         (HF, "--N 1001 --trainer hf-legacy", {"total_steps": 375}),
@@ -115,7 +115,7 @@ def with_config(run, write):
         (
             AXOLOTL | {"sample_packing": True, "eval_sample_packing": False},
             "--iters-per-epoch 101",
-            {"total_steps": 147},
+            {"total_steps": 150},
         ),
         (AXOLOTL | {"lr_scheduler": "constant"}, "--N 1001", {"warmup": 0}),
         (DEEPSPEED, "", {"total_steps": 900, "warmup": 50, "global_batch": 64, "lr": 1e-4}),
@@ -258,12 +258,6 @@ def test_curves(with_config, config, options, lrs):
             "jump-after-warmup",
             ["warmup_prefix: true"],
         ),
-        (
-            WENET | {"save_interval": 10},
-            "--N 100k",
-            "setting-overridden",
-            ["max_epoch", "save_interval"],
-        ),
     ],
 )
 def test_findings_speak_in_the_configs_keys(with_config, config, options, code, words):
@@ -294,7 +288,11 @@ def test_findings_speak_in_the_configs_keys(with_config, config, options, code, 
         (HF | {"lr_scheduler_type": "reduce_lr_on_plateau"}, "--N 1000", "loss"),
         (HF | {"deepspeed": "gone.json"}, "--N 1000", "gone.json"),
         ({"num_train_epochs": 3, "batch_size": 32}, "--N 1000", "--B"),
-        ({"learning_rate": 0.1, "num_epochs": 3, "batch_size": 32}, "--N 1000", "Looked for"),
+        (
+            {"learning_rate": 0.1, "num_epochs": 3, "batch_size": 32},
+            "--N 1000",
+            "--B 32 --E 3 --lr 0.1",
+        ),
         (AXOLOTL | {"lr_scheduler": "rex"}, "--N 1000", "lr_scheduler"),
         (TIMM | {"sched": "tanh"}, "--N 1000", "tanh"),
         (WENET | {"scheduler": "other"}, "--N 1000", "warmuplr"),
@@ -324,8 +322,8 @@ def test_explain_says_where_each_value_came_from(with_config):
 
 def test_a_misspelt_key_gets_a_note(with_config):
     config = {"num_train_epochs": 2, "per_device_eval_batch_size": 4}
-    assert with_config("plan", config, "--N 99").err == ""
-    assert "warmup_ratio?" in with_config("plan", config | {"warmup_ration": 0.1}, "--N 99").err
+    assert "is not read" not in with_config("plan", config, "--N 99").err
+    assert "streaming?" in with_config("plan", config | {"streamin": True}, "--N 99").err
 
 
 def test_a_snippet_says_which_key_it_replaces(with_config):

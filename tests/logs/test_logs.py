@@ -123,8 +123,8 @@ def test_curve_shows_the_log_beside_the_plan(run, log):
     logged = log(linear)
     assert run(f"curve {PLAN} {logged} --at 49,50 --format csv").out.splitlines() == [
         "step,lr,logged",
-        f"49,{linear(49)},{linear(49)}",
-        "50,1e-05,",
+        f"49,{linear(49)},",
+        f"50,1e-05,{linear(49)}",
     ]
     assert run(f"curve {PLAN} {logged} --format spark").out.splitlines()[1].startswith("logged")
 

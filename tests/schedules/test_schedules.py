@@ -29,7 +29,9 @@ def lrs(run, sched, options):
     ],
 )
 def test_own_schedules(run, sched, expected):
-    options = "--steps 120 --warmup 20 --lr 1 --min-lr 0.1 --warmup-lr 0.2 --at 0,10,20,45,70,150"
+    options = "--steps 120 --warmup 20 --lr 1 --warmup-lr 0.2 --at 0,10,20,45,70,150"
+    if sched != "constant":
+        options += " --min-lr 0.1"
     assert lrs(run, sched, options) == pytest.approx([0.2, 0.6, *expected])
 
 

@@ -2,7 +2,7 @@ import pytest
 
 from warmup_cli.core.errors import Missing
 from warmup_cli.settings.fields import Fields
-from warmup_cli.settings.layers import Adjusted, Beside, Derived, Given, Layer, layer_of_options
+from warmup_cli.settings.layers import Adjusted, Beside, Derived, Given, Layer, Options
 from warmup_cli.settings.merge import merge
 from warmup_cli.settings.naming import AS_FLAGS
 from warmup_cli.sources.values import YAML, Call, Origin, Unknown, Via
@@ -18,7 +18,7 @@ def file_layer(beside=Beside.ANY_SCHEDULE, **values):
 
 
 def merged(*files, **options):
-    return merge([layer_of_options(options, AS_FLAGS), *files], AS_FLAGS)
+    return merge([Options(options, AS_FLAGS), *files], AS_FLAGS)
 
 
 def test_the_first_layer_that_gives_a_value_wins():

@@ -34,13 +34,16 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for 
             CLEAN + "max_steps:\nwarmup_steps: null\ndeepspeed: ''\nother: {a: [1]}\n7: x\n",
         ),
         ("c.yaml", "base: &base\n  " + CLEAN.replace("\n", "\n  ") + "\n<<: *base\n"),
+        ("c.yaml", CLEAN + "x: !!python/object/apply:os.mkdir [ran]\ny: !own {a: 1}\n---\n"),
+        ("c.yaml", CLEAN.replace("4", "${train.size}") + "train: {size: '${four}'}\nfour: 4"),
         ("c.json", AS_JSON),
         ("c.JSON", "\ufeff" + AS_JSON),
         ("config", AS_JSON),
     ],
 )
-def test_the_same_result_as_a_clean_file(run, write, name, content):
+def test_the_same_result_as_a_clean_file(run, write, tmp_path, name, content):
     plan = run(f"plan {write(name, content)} --N 400 --json").json
+    assert not (tmp_path / "ran").exists()
     assert (plan["total_steps"], plan["warmup"], plan["lr"], plan["findings"]) == (
         300,
         30,
@@ -60,7 +63,16 @@ def test_the_same_result_as_a_clean_file(run, write, name, content):
         ("c.yaml", CLEAN + "day: 2020-13-45", "month"),
         ("c.yaml", CLEAN.replace("2.0e-5", ".nan"), "learning_rate"),
         ("c.yaml", CLEAN.replace("0.1", "0,1"), "warmup_ratio"),
-        ("c.yaml", CLEAN + "x: !!python/object/apply:os.mkdir [ran]", "line 5"),
+        ("c.yaml", CLEAN.replace("4", "!!python/object/apply:os.mkdir [ran]"), "has the tag"),
+        ("c.yaml", CLEAN + "---\n" + CLEAN, "line 6: a second YAML document"),
+        ("c.yaml", CLEAN.replace("4", "${oc.env:B}"), "not a value of this file"),
+        ("c.yaml", CLEAN.replace("4", "${b}") + "b: ${b}", "not a value of this file"),
+        ("c.yaml", f"a: &a {'x' * 10**6}\nb: [*a, *a, *a, *a]", "characters, with its aliases"),
+        (
+            "c.json",
+            AS_JSON.replace("{", "{ // only DeepSpeed takes this"),
+            "line 1: not valid JSON",
+        ),
         ("c.yaml", CLEAN + BOMB, "aliases"),
         ("c.yaml", CLEAN + "x: &x [*x]", "aliases"),
         ("c.yaml", "x: " + "[" * 100_000, "nest"),

@@ -1,15 +1,20 @@
 """Is anything wrong, and did the real run follow the plan?"""
 
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from ..checks.judge import as_findings, findings_of
+from ..checks.judge import as_finding, findings_of
 from ..checks.rule import Finding
-from ..core.errors import Missing
+from ..core.errors import InputError, Missing, Unreadable
+from ..planning.inputs import Inputs
 from ..planning.notes import notes_of
-from ..planning.scheduled import ScheduledRun, schedule_run
+from ..planning.scheduled import ScheduledRun
+from ..planning.setup import Setup, set_up
 from ..settings.fields import Fields
 from ..settings.merge import Settings
+from ..settings.remarks import Code, Problem, Rejected, advise
+from ..sources.values import YAML, Origin, Via
 
 if TYPE_CHECKING:
     from ..logs.log import Log
@@ -21,10 +26,16 @@ class LogReport(NamedTuple):
     summary: str
 
 
+class Unchecked(NamedTuple):
+    file: str | None
+    reason: str
+
+
 class Report(NamedTuple):
     findings: tuple[Finding, ...]
+    unchecked: tuple[Unchecked, ...]
     notes: tuple[str, ...]
-    log: LogReport | None
+    log: LogReport | None = None
 
 
 def read_log(path: Path | None) -> "Log | None":
@@ -35,26 +46,75 @@ def read_log(path: Path | None) -> "Log | None":
     return load_log(path)
 
 
-def schedule_with(log: "Log | None", settings: Settings, or_defaults: bool = False) -> ScheduledRun:
+def set_up_with(log: "Log | None", settings: Settings) -> Setup:
     if log is None:
-        return schedule_run(settings)
-    from ..logs.beside import schedule_beside
+        return set_up(settings)
+    from ..logs.beside import TooLittle, set_up_beside
 
-    return schedule_beside(log, settings, or_defaults)
-
-
-def require_lr(settings: Settings) -> None:
-    if reason := settings.why_unknown(Fields.lr):
-        raise Missing(f"{reason}; give {settings.option(Fields.lr)}")
+    setup = set_up_beside(log, settings)
+    if isinstance(setup.missing, TooLittle):
+        raise setup.missing
+    return setup
 
 
-def report_on(scheduled: ScheduledRun, log: "Log | None") -> Report:
-    findings, on_log = findings_of(scheduled), None
-    if log:
+def require_lr(scheduled: ScheduledRun) -> None:
+    """The curve may be drawn with an assumed LR only if no file hides the real one."""
+    if scheduled.lr_is_assumed and (reason := scheduled.settings.why_unknown(Fields.lr)):
+        raise Missing(reason)
+
+
+def report_on(setup: Setup, log: "Log | None") -> Report:
+    findings, notes, on_log = findings_of(setup), notes_of(setup), None
+    if log is not None:
+        notes += log.notes
+        on_log = LogReport(len(log.steps), followed=None, summary="The log was not compared.")
+    if log is not None and setup.scheduled:
         from ..logs.verdict import diagnose
 
-        require_lr(scheduled.settings)
-        verdict = diagnose(scheduled, log)
-        findings += as_findings(filter(None, [verdict.problem]))
+        require_lr(setup.scheduled)
+        verdict = diagnose(setup.scheduled, log)
+        if verdict.problem and verdict.problem.code not in (setup.settings.ignore or ()):
+            findings.append(as_finding(verdict.problem))
         on_log = LogReport(verdict.points, followed=verdict.followed, summary=verdict.summary)
-    return Report(tuple(findings), notes=tuple(notes_of(scheduled)), log=on_log)
+    return Report(tuple(findings), tuple(_unchecked(setup)), tuple(notes), on_log)
+
+
+def _unchecked(setup: Setup) -> Iterator[Unchecked]:
+    layer = setup.settings.file_layer
+    file = str(layer.file) if layer else None
+    if setup.missing:
+        what = "whether the schedule fits the run" if setup.scheduled else "the schedule"
+        yield Unchecked(file, f"{what}: {setup.missing}")
+    is_open = not setup.scheduled or setup.scheduled.lr_is_assumed
+    if is_open and (reason := setup.settings.why_unknown(Fields.lr)):
+        yield Unchecked(file, f"the LR: {reason}")
+
+
+def report_on_each(inputs: Inputs, configs: Sequence[Path]) -> Report:
+    """One file that is refused does not keep the others from being checked."""
+    ignored = inputs.for_config(None).settings().ignore or ()
+    reports = [_report_among_several(inputs.for_config(path), path) for path in configs]
+    return Report(
+        findings=tuple(f for report in reports for f in report.findings if f.code not in ignored),
+        unchecked=tuple(each for report in reports for each in report.unchecked),
+        notes=tuple(note for report in reports for note in report.notes),
+    )
+
+
+def _report_among_several(inputs: Inputs, path: Path) -> Report:
+    file = str(path)
+    try:
+        report = report_on(set_up(inputs.settings()), log=None)
+    except Unreadable:
+        raise
+    except Missing as error:
+        return Report(findings=(), unchecked=(Unchecked(file, str(error)),), notes=())
+    except InputError as error:
+        origin = error.origin if isinstance(error, Rejected) else Origin("", Via.KEY, YAML, file)
+        fix = advise("correct the file: its trainer would not start with it")
+        finding = as_finding(Problem(Code.CONFIG_REJECTED, str(error), [fix], origin))
+        return Report(findings=(finding,), unchecked=(), notes=())
+    return report._replace(
+        findings=tuple(f._replace(file=f.file or file) for f in report.findings),
+        notes=tuple(note if note.startswith(file) else f"{file}: {note}" for note in report.notes),
+    )

@@ -11,10 +11,11 @@ from ..planning import selection as select
 from ..planning.inputs import Inputs
 from ..planning.scheduled import ScheduledRun
 from ..planning.selection import Selection
+from ..planning.setup import Setup
 from ..planning.without_run import describes_run, own_length, schedule_alone
 from ..settings.fields import Fields
 from ..settings.merge import Settings
-from .check import Report, report_on, require_lr, schedule_with
+from .check import Report, report_on, require_lr, set_up_with
 
 if TYPE_CHECKING:
     from ..logs.log import Log
@@ -39,21 +40,22 @@ class Curves:
         self.notes: list[str] = []
         self.runs = self._scheduled(every)
         self.labels = _labels(self.runs)
-        self.window = select.window(selection, self.runs[0].run.total, option)
+        self.window = select.window(selection, self._last_step(), option)
         self.chosen = select.chosen(selection, self.window, option)
         steps = self.chosen or self.window
         last = max(self.window[-1], steps[-1] if isinstance(steps, range) else max(steps))
         for scheduled in self.runs:
             scheduled.timeline.require(last)
             scheduled.timeline.require_whole_ticks(steps)
-        reports = [report_on(scheduled, log) for scheduled in self.runs]
+        reports = [report_on(Setup.of(scheduled), log) for scheduled in self.runs]
         self.findings = self._merged_findings(reports)
         self.notes = list(dict.fromkeys([*self.notes, *self._merged_notes(reports)]))
 
     def _scheduled(self, every: Sequence[Settings]) -> list[ScheduledRun]:
         if describes_run(every[0]) or (self.log and self.log.max_steps):
-            runs = [schedule_with(self.log, settings, or_defaults=True) for settings in every]
-            require_lr(runs[0].settings)
+            runs = [set_up_with(self.log, settings).require_schedule() for settings in every]
+            for scheduled in runs:
+                require_lr(scheduled)
             return runs
         lengths = [own_length(settings) for settings in every]
         steps = max(filter(None, lengths), default=None)
@@ -64,6 +66,22 @@ class Curves:
         how = "the schedule's own length" if steps else _what_sets_the_length(every[0])
         self.notes.append(f"no run given; assumed {runs[0].run.total:,} steps ({how})")
         return runs
+
+    def _last_step(self) -> int:
+        """A log's last entry is at the step after the plan's last."""
+        total = self.runs[0].run.total
+        return total if self.log and self.log.steps and self.log.steps[-1] >= total else total - 1
+
+    @property
+    def assumptions(self) -> list[str]:
+        """For the formats that have no place of their own to mark them."""
+        first, option = self.runs[0], self.runs[0].settings.option
+        notes = []
+        if not first.settings.given(Fields.sched):
+            notes.append(f"a cosine is assumed; {option(Fields.sched)} sets the schedule")
+        if assumed := next((each for each in self.runs if each.lr_is_assumed), None):
+            notes.append(f"an LR of {assumed.targets.lr:g} is assumed; {option(Fields.lr)} sets it")
+        return notes
 
     def _merged_findings(self, reports: Sequence[Report]) -> list[Finding]:
         """A finding that not every schedule has names those that do."""
@@ -85,14 +103,6 @@ class Curves:
                 summary = report.log.summary
                 notes.append(f"{label}: {summary}" if len(reports) > 1 else summary)
         return notes
-
-    @cached_property
-    def shown_log(self) -> "Log | None":
-        if self.log is None:
-            return None
-        from ..logs.comparison import aligned
-
-        return aligned(self.runs[0].timeline, self.log)
 
     @cached_property
     def landmarks(self) -> dict[int, str]:
@@ -117,9 +127,9 @@ class Curves:
         if self.chosen:
             return self.chosen
         steps = select.overview(self.window, self.landmarks)
-        if not self.shown_log or not self.shown_log.steps:
+        if not self.log or not self.log.steps:
             return steps
-        logged = self.shown_log.steps
+        logged = self.log.steps
         nearest = (logged[min(bisect_left(logged, step), len(logged) - 1)] for step in steps)
         return sorted(
             {*self.landmarks, *(step for step in nearest if step in self.window)} or steps

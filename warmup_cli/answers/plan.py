@@ -1,13 +1,17 @@
 """How many steps does the run take, and how many warm up?"""
 
 import math
+from collections.abc import Container
 from typing import NamedTuple
 
 from ..checks.judge import findings_of
 from ..checks.rule import Finding
 from ..core.exact import plain
 from ..core.phases import RISE
+from ..frameworks.run import peak_lr
+from ..planning.notes import notes_of
 from ..planning.scheduled import ScheduledRun
+from ..planning.setup import Setup
 from ..settings.fields import Fields
 
 
@@ -17,7 +21,7 @@ class Plan(NamedTuple):
     iters_per_epoch: int | None
     opt_steps_per_epoch: int | None
     total_steps: int
-    warmup: int
+    warmup: int | None
     accum: int | None
     global_batch: int | None
     epochs: float | None
@@ -31,23 +35,39 @@ class Plan(NamedTuple):
 FIELDS = Plan._fields[:-1]
 
 
-def plan_of(scheduled: ScheduledRun) -> Plan:
-    run, clock = scheduled.run, scheduled.clock
-    sizes, epochs = run.sizes, run.epochs
+def plan_of(setup: Setup, without_fix: Container[str] = ()) -> Plan:
+    run, scheduled = setup.require_run(), setup.scheduled
+    sizes, epochs, clock = run.sizes, run.epochs, scheduled and scheduled.clock
     return Plan(
         iters_per_epoch=sizes.iters or None,
         opt_steps_per_epoch=sizes.per_epoch or None if isinstance(sizes.per_epoch, int) else None,
         total_steps=run.total,
-        warmup=scheduled.warmup,
+        warmup=scheduled.warmup if scheduled else None,
         accum=run.accum,
         global_batch=sizes.global_batch or None,
         epochs=None if epochs is None else plain(epochs),
         total_tokens=run.tokens_per_step * run.total or None,
-        lr=None if scheduled.settings.why_unknown(Fields.lr) else scheduled.lr,
+        lr=lr_of(setup),
         scheduler_steps=clock.ticks_in(run.total) if clock else None,
-        scheduler_warmup=_warmup_ticks(scheduled),
-        findings=tuple(findings_of(scheduled)),
+        scheduler_warmup=_warmup_ticks(scheduled) if scheduled else None,
+        findings=tuple(findings_of(setup, without_fix)),
     )
+
+
+def notes_on_plan(setup: Setup) -> list[str]:
+    """With the reason for each value that a file leaves unknown."""
+    notes = notes_of(setup)
+    if setup.missing:
+        notes.append(f"the steps are counted, but not the warmup: {setup.missing}")
+    if lr_of(setup) is None and (reason := setup.settings.why_unknown(Fields.lr)):
+        notes.append(f"the LR is unknown: {reason}")
+    return notes
+
+
+def lr_of(setup: Setup) -> float | None:
+    if setup.scheduled:
+        return None if setup.scheduled.lr_is_assumed else setup.scheduled.lr
+    return peak_lr(setup.settings) if setup.settings.known(Fields.lr) else None
 
 
 def _warmup_ticks(scheduled: ScheduledRun) -> float | None:

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from ..core.errors import ImpossibleRun, InputError
 from ..core.exact import plain
 from ..planning.inputs import Inputs
-from ..planning.scheduled import ScheduledRun, schedule_run
-from ..settings.fields import Field, Fields
+from ..planning.setup import Setup, set_up
+from ..settings.fields import OPTIONS, Field, Fields
 from ..settings.merge import Settings
 from ..settings.quantities import is_group_of_digits, items
 from ..wording import shown
@@ -40,10 +40,12 @@ class Cell(NamedTuple):
 
 class Sweep(NamedTuple):
     cells: list[Cell]
-    first_possible: ScheduledRun | None
+    first_possible: Setup | None
 
 
-def sweep(inputs: Inputs) -> Sweep:
+def sweep(inputs: Inputs, every_fix: bool = True) -> Sweep:
+    """Without `every_fix`, only the first finding of each code has its fix."""
+    _refuse_other_lists(inputs)
     axes = {
         field: _values(field, inputs.options[field.name], inputs.naming(field))
         for field in AXES
@@ -55,13 +57,17 @@ def sweep(inputs: Inputs) -> Sweep:
     samples = shared.before_adjustments(Fields.samples)
     cells: list[Cell] = []
     first, bad_input = None, None
+    seen: set[str] = set()
     for combination in product(*axes.values()):
         values = dict(zip(axes, combination, strict=True))
         settings = shared.with_values(values)
         plan = error = None
         try:
-            scheduled = schedule_run(settings)
-            first, plan = first or scheduled, plan_of(scheduled)
+            setup = set_up(settings)
+            plan = plan_of(setup, without_fix=seen)
+            first = first or setup
+            if not every_fix:
+                seen.update(finding.code for finding in plan.findings)
         except ImpossibleRun as problem:
             error = str(problem)
         except InputError as problem:
@@ -84,6 +90,22 @@ def sweep(inputs: Inputs) -> Sweep:
     if first is None and bad_input:  # the fault is in what all cells share
         raise bad_input
     return Sweep(cells, first)
+
+
+def _refuse_other_lists(inputs: Inputs) -> None:
+    """Beside real lists, `--steps 100,200` must not be read as one number."""
+    for name, field in OPTIONS.items():
+        value = inputs.options.get(name)
+        if (
+            field not in (*AXES, Fields.sched, Fields.ignore)
+            and isinstance(value, str)
+            and "," in value
+        ):
+            lists = ", ".join(inputs.naming.each(*AXES))
+            raise InputError(
+                f"{inputs.naming(field)} takes one value in sweep, so write {shown(value)} without"
+                f" a comma; lists are for {lists}"
+            )
 
 
 def _values(field: Field[Any], given: object, name: str) -> list[Any]:

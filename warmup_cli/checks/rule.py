@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from ..core.timeline import Span
 from ..planning.scheduled import ScheduledRun
-from ..settings.remarks import Code, Edit, Problem
+from ..settings.remarks import Code, Edit, Fix, Problem
 
 Severity = Literal["warning", "error"]
 # It is given the run's spans, and never walks the steps.
@@ -23,19 +23,22 @@ class Finding(NamedTuple):
 
 
 class Rule(NamedTuple):
+    """A rule without a finder is for a problem that a framework or a log reports."""
+
     code: Code
     severity: Severity
     explanation: str  # as the manual gives it
-    find: Find | None = None  # None if a framework or a log reports the problem
+    find: Find | None = None
+    find_at_any_length: Find | None = None  # also where the run's length is not known
 
-    def finding(self, problem: Problem) -> Finding:
+    def finding(self, problem: Problem, fix: Fix) -> Finding:
         origin = problem.origin
         return Finding(
             code=self.code.value,
             severity=self.severity,
             message=problem.message,
-            fix=problem.fix.text,
+            fix=str(fix),
             file=origin.file if origin else None,
             line=origin.line if origin else None,
-            edits=tuple(problem.fix.edits),
+            edits=tuple(fix.edits),
         )

@@ -1,6 +1,8 @@
 """The rules about a run's warmup."""
 
 import math
+from collections.abc import Iterator
+from itertools import islice
 
 from ..core.phases import DROP, WARMUP
 from ..core.timeline import Span
@@ -10,26 +12,22 @@ from ..schedules.arguments import Role
 from ..settings.fields import Fields
 from ..settings.remarks import Code, Edit, Fix, Problem, use
 from ..sources.values import Via
-from ..wording import percent, short_number
-from .lengths import end_with_run, tick_each, wrong_clock
-from .parameters import option, origin_of, parameter, use_warmup
+from ..wording import counted, percent
+from .drops import drops_in_epochs
+from .lengths import end_with_run, tick_each, ticks_to_fill, wrong_clock
+from .parameters import option, origin_of, parameter, warmup_edits
 from .rule import Rule
 
 _LOWEST_AFTER_WARMUP = 0.9  # of the peak
 
 
-def _dominates(warmup: int, total: int) -> bool:
+def _dominates(warmup: float, total: float) -> bool:
     return warmup * 5 > total
-
-
-def _can_be_too_long(scheduled: ScheduledRun) -> bool:
-    """Nothing is wrong with a warmup and a length that the user never gave."""
-    return not scheduled.length_is_a_guess or scheduled.settings.warmup is not None
 
 
 def exceeds_run(scheduled: ScheduledRun, spans: list[Span]) -> Problem | None:
     total, warmup, timeline = scheduled.run.total, scheduled.warmup, scheduled.timeline
-    if warmup < total or not _can_be_too_long(scheduled):
+    if warmup < total:
         return None
     highest = timeline.highest(0, total - 1)
     return Problem(
@@ -43,9 +41,8 @@ def exceeds_run(scheduled: ScheduledRun, spans: list[Span]) -> Problem | None:
 
 def dominates(scheduled: ScheduledRun, spans: list[Span]) -> Problem | None:
     total, warmup = scheduled.run.total, scheduled.warmup
-    if warmup >= total or not _dominates(warmup, total):
-        return None
-    if scheduled.timeline.curve.phases[0].name != WARMUP or not _can_be_too_long(scheduled):
+    is_rise = scheduled.timeline.curve.phases[0].name != WARMUP
+    if warmup >= total or not _dominates(warmup, total) or is_rise:
         return None
     return Problem(
         Code.WARMUP_DOMINATES,
@@ -55,21 +52,32 @@ def dominates(scheduled: ScheduledRun, spans: list[Span]) -> Problem | None:
     )
 
 
-def _shorter_warmup(scheduled: ScheduledRun) -> Fix:
-    total, clock = scheduled.run.total, scheduled.timeline.clock
-    steps = min(smooth_warmup(total), total // 10)
+def _shorter_warmup(scheduled: ScheduledRun) -> Iterator[Fix]:
+    total, timeline = scheduled.run.total, scheduled.timeline
+    curve, clock = timeline.curve, timeline.clock
     warmup = parameter(scheduled, Role.WARMUP)
-    if wrong_clock(scheduled) and not (warmup and warmup.is_option):  # one cause, so one fix
-        return end_with_run(scheduled)
+    is_too_long = (curve.length or 0) > ticks_to_fill(scheduled)
+    is_share = not warmup or scheduled.bound.spec.roles.get(Role.WARMUP) is None
+    if is_too_long and (wrong_clock(scheduled) or is_share):  # then the length is what is wrong
+        yield from end_with_run(scheduled, with_warmup=True)
     if _is_auto(scheduled):
-        return _instead_of_auto(scheduled, steps)
-    fix, typed = use_warmup(scheduled, steps), scheduled.timeline.curve.warmup
-    if clock.interval != "step" and clock.ticks_in(total) < typed < total:
-        return fix._replace(
-            text=f"it ticks by epochs, so {short_number(typed)} counts as epochs: {fix.text}, or"
-            f" {tick_each(scheduled, 'step').text}"
-        )
-    return fix
+        lasts = counted(smooth_warmup(total), "step")
+        smooth = option(scheduled, Fields.warmup).set("smooth")
+        yield use(smooth, why=f"auto is too long for this run, and smooth is {lasts}")
+    why = otherwise = ""
+    by_step = []
+    if clock.interval != "step":
+        why = f"it ticks by epochs, so its warmup of {curve.warmup:,.6g} is in epochs"
+        by_step = [tick_each(scheduled, "step", why)]
+        otherwise = str(tick_each(scheduled, "step"))
+        if scheduled.warmup >= total and not scheduled.bound.is_typed(Role.LENGTH):
+            yield from by_step  # the warmup was surely meant in steps
+    for steps in dict.fromkeys((min(smooth_warmup(total), total // 10), total // 20, 1, 0)):
+        if edits := warmup_edits(scheduled, steps):
+            yield use(*edits, why=why, otherwise=otherwise)
+    yield from by_step
+    longer = Edit(scheduled.settings.origin(Fields.steps), 10 * scheduled.warmup)
+    yield use(longer, why="this schedule's warmup cannot be shorter, so lengthen the run")
 
 
 def _is_auto(scheduled: ScheduledRun) -> bool:
@@ -80,20 +88,14 @@ def _is_auto(scheduled: ScheduledRun) -> bool:
     )
 
 
-def _instead_of_auto(scheduled: ScheduledRun, steps: int) -> Fix:
-    total, warmup = scheduled.run.total, option(scheduled, Fields.warmup)
-    smooth = f"{warmup.set('smooth')} ({smooth_warmup(total):,} steps)"
-    if _dominates(smooth_warmup(total), total):
-        return Fix(f"use {warmup.set(steps)}; {smooth} is too long as well", [warmup.set(steps)])
-    return Fix(f"use {smooth}", [warmup.set("smooth")])
-
-
 def _unread_warmup(scheduled: ScheduledRun) -> int:
     """The steps that were asked of a schedule that does not warm up."""
     settings, timeline, bound = scheduled.settings, scheduled.timeline, scheduled.bound
     if timeline.curve.warmup or bound.spec.is_own:
         return 0
     if settings.origin(Fields.warmup).via is Via.DEFAULT:
+        return 0
+    if (settings.optimizer or "").startswith("schedule_free"):  # it takes the warmup itself
         return 0
     roles = bound.spec.roles
     if Role.WARMUP not in roles:
@@ -106,19 +108,26 @@ def _unread_warmup(scheduled: ScheduledRun) -> int:
 def ignored(scheduled: ScheduledRun, spans: list[Span]) -> Problem | None:
     if not (unread := _unread_warmup(scheduled)):
         return None
-    timeline, origin = scheduled.timeline, scheduled.settings.origin(Fields.sched)
-    if twin := timeline.curve.with_warmup:
-        fix = use(Edit(origin, twin.partition(".")[2] if origin.is_in_file else twin))
-    else:
-        fix = use_warmup(scheduled, 0)
-        fix = fix._replace(text=fix.text.replace("use", "use a schedule that warms up, or", 1))
+    timeline = scheduled.timeline
+    of_steps = "" if scheduled.length_is_a_guess else f" of {counted(unread, 'step')}"
     return Problem(
         Code.WARMUP_IGNORED,
-        f"A warmup of {unread:,} steps is set, but {timeline.name} never reads it:"
-        f" step 0 has LR {timeline.noiseless(0):.4g}.",
-        fix,
-        origin,
+        f"A warmup{of_steps} is set, but {timeline.name} never reads it: step 0 has LR"
+        f" {timeline.noiseless(0):.4g}.",
+        _read_warmup(scheduled),
+        scheduled.settings.origin(Fields.sched),
     )
+
+
+def _read_warmup(scheduled: ScheduledRun) -> Iterator[Fix]:
+    origin, twin = scheduled.settings.origin(Fields.sched), scheduled.timeline.curve.with_warmup
+    if twin and origin.is_in_file:
+        yield use(Edit(origin, twin.partition(".")[2]))
+    elif twin:
+        typed = ", ".join(f"{name}={value}" for name, value in scheduled.matched.typed.items())
+        yield use(Edit(origin, f"{twin}({typed})" if typed else twin))
+    edits = warmup_edits(scheduled, 0) or [Edit(scheduled.settings.origin(Fields.warmup), 0)]
+    yield use(*edits, otherwise="a schedule that warms up")
 
 
 def jumps(scheduled: ScheduledRun, spans: list[Span]) -> Problem | None:
@@ -140,14 +149,17 @@ def jumps(scheduled: ScheduledRun, spans: list[Span]) -> Problem | None:
     )
 
 
-def _decay_after_warmup(scheduled: ScheduledRun, following: Span) -> Fix:
-    shorter = use_warmup(scheduled, min(scheduled.warmup // 2, scheduled.run.total // 20))
-    if prefix := parameter(scheduled, Role.PREFIX):
-        edit = prefix.set(True)
-        return Fix(shorter.text.replace("use", f"use {edit}, or", 1), [edit])
+def _decay_after_warmup(scheduled: ScheduledRun, following: Span) -> Iterator[Fix]:
     if following.phase.turns and following.phase.turns.name == DROP:
-        return Fix(f'move every drop after step {following.first:,}; epochs are spelled "30ep"')
-    return shorter
+        yield from drops_in_epochs(scheduled)
+    if (scheduled.timeline.curve.length or math.inf) < ticks_to_fill(scheduled):
+        yield from islice(end_with_run(scheduled), 1)
+    if prefix := parameter(scheduled, Role.PREFIX):
+        yield use(prefix.set(True), otherwise="a shorter warmup")
+    steps = min(scheduled.warmup // 2, scheduled.run.total // 20)
+    for shorter in dict.fromkeys((steps, steps // 4, steps // 16, 0)):
+        if edits := warmup_edits(scheduled, shorter):
+            yield use(*edits)
 
 
 RULES = (
@@ -158,11 +170,17 @@ RULES = (
         "Warmup is over 20% of the run. One-cycle's rise does not count",
         dominates,
     ),
-    Rule(Code.WARMUP_IGNORED, "warning", "A warmup is set that the schedule never reads", ignored),
+    Rule(
+        Code.WARMUP_IGNORED,
+        "warning",
+        "A warmup is set that the schedule never reads. Not under a schedule-free optimizer, which"
+        " warms up by itself",
+        find_at_any_length=ignored,
+    ),
     Rule(
         Code.JUMP_AFTER_WARMUP,
         "warning",
-        "Warmup overlays the decay, and ends over 10% below the peak",
+        "The decay runs on beneath the warmup, which then ends over 10% below the peak",
         jumps,
     ),
 )

@@ -43,6 +43,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if not isinstance(stop.__context__, BrokenPipeError):
             raise
         return _give_up_output(CLOSED_PIPE)  # Typer would exit 1, which means a finding
+    except MemoryError as error:
+        error.__traceback__ = None  # it holds on to what filled the memory
+        _fail("out of memory; give the command more, or a smaller input")
+        return _give_up_output(BAD_INPUT)
     except OSError as error:
         _fail(f"cannot write the output: {error.strerror}")
         return _give_up_output(BAD_INPUT)

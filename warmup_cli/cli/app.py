@@ -50,6 +50,10 @@ def root(
 
 app.command(short_help="How many iterations, steps and warmup steps?")(takes_run(plan))
 app.command(short_help="What is the LR at each step?")(takes_run(curve))
-app.command(short_help="The plan for every combination of several values.")(takes_run(sweep))
-app.command(short_help="Is anything wrong, and did the real run follow the plan?")(takes_run(check))
+app.command(short_help="The plan for every combination of several values.")(
+    takes_run(sweep, refuses_repeats=True)
+)
+app.command(short_help="Is anything wrong, and did the real run follow the plan?")(
+    takes_run(check, several_configs=True)
+)
 app.command(short_help="Which schedules exist, and with which arguments?")(schedules)

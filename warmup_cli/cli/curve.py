@@ -6,6 +6,7 @@ from typing import Annotated
 from ..answers.check import read_log
 from ..core.errors import InputError
 from ..output import messages
+from ..planning.setup import Setup
 from ..settings.quantities import choice
 from .options import (
     Explain,
@@ -64,7 +65,7 @@ def curve(
     schedules.
     """
     from ..answers.curves import Curves
-    from ..output.curve import save_picture, write_curves
+    from ..output.curve import save_picture, writer
     from ..planning.selection import Selection
 
     kind = chosen_format(FORMATS, format, json, get)
@@ -76,10 +77,12 @@ def curve(
     if kind in ("spark", "chart") and selection.picks_steps:
         raise InputError(f"--format {kind} draws every step; choose them with --range")
     curves = Curves(run.inputs, run.schedules, selection, read_log(path_of(log)))
+    write = writer(curves, kind, ascii)
     if plot is not None:
         save_picture(curves, Path(plot))
-    write_curves(curves, kind, ascii)
-    if explain:
-        show_explanation(curves.runs[0], beside_data=kind in ("csv", "json", "get"))
-    messages.report(curves.notes, curves.findings, ascii)
+    write()
+    for scheduled in curves.runs if explain else ():
+        show_explanation(Setup.of(scheduled), beside_data=kind in ("csv", "json", "get"))
+    notes = curves.notes if kind == "table" else curves.notes + curves.assumptions
+    messages.report(notes, curves.findings, ascii)
     return run.exit_code(curves.findings)

@@ -40,6 +40,7 @@ class RunOptions(NamedTuple):
 
     inputs: Inputs
     schedules: Sequence[str]
+    configs: Sequence[Path]
     strict: bool
 
     def with_one_schedule(self) -> Inputs:
@@ -51,17 +52,10 @@ class RunOptions(NamedTuple):
         return int(any(self.strict or finding.severity == "error" for finding in findings))
 
 
-_Config = Annotated[
-    Text,
-    typer.Argument(
-        metavar="CONFIG",
-        show_default=False,
-        help=(
-            "A YAML or JSON file of transformers, TRL, LLaMA-Factory, axolotl, DeepSpeed,"
-            " timm, WeNet or ESPnet. Options override it."
-        ),
-    ),
-]
+_CONFIG = (
+    "A YAML or JSON file of transformers, TRL, LLaMA-Factory, ms-swift, axolotl, DeepSpeed, timm,"
+    " WeNet or ESPnet. Options override it."
+)
 _Strict = Annotated[bool, switch("--strict", "Exit 1 on warnings too.")]
 Json = Annotated[bool, switch("--json", "Print JSON.")]
 Explain = Annotated[
@@ -75,40 +69,53 @@ def _parameter(name: str, annotation: object, default: object = None) -> inspect
     return inspect.Parameter(name, kind, annotation=annotation, default=default)
 
 
-def _parameter_of(field: Field[Any]) -> inspect.Parameter:
+def _parameter_of(field: Field[Any], is_repeated: bool) -> inspect.Parameter:
     if field.read is flag:
         return _parameter(field.name, Annotated[bool, switch(field.flags[0], field.help)], False)
     words = list(TRAINERS) if field is Fields.trainer else field.words
     help = field.help.format(words=", ".join(words))
     declared = option(*field.flags, metavar=field.metavar, help=help, words=words)
-    value = list[str] | None if field is Fields.sched else Text
-    return _parameter(field.name, Annotated[value, declared])
+    return _parameter(field.name, Annotated[list[str] | None if is_repeated else Text, declared])
 
 
-_SHARED = [
-    _parameter("config", _Config),
-    *map(_parameter_of, OPTIONS.values()),
-    _parameter("strict", _Strict, False),
-]
-
-
-def takes_run(command: Callable[..., int]) -> Callable[..., int]:
+def takes_run(
+    command: Callable[..., int], several_configs: bool = False, refuses_repeats: bool = False
+) -> Callable[..., int]:
     """Typer has no option groups: spread a command's first parameter into the shared options."""
+    metavar = "CONFIG..." if several_configs else "CONFIG"
+    argument = typer.Argument(metavar=metavar, show_default=False, help=_CONFIG)
+    repeatable = OPTIONS.values() if refuses_repeats else [Fields.sched, Fields.ignore]
     _, *own = inspect.signature(command).parameters.values()
-    parameters = [*_SHARED, *own]
+    parameters = [
+        _parameter("config", Annotated[list[str] | None if several_configs else Text, argument]),
+        *(_parameter_of(field, field in repeatable) for field in OPTIONS.values()),
+        _parameter("strict", _Strict, False),
+        *own,
+    ]
 
     @functools.wraps(command)
-    def spread(config: Text, strict: bool, **values: Any) -> int:
-        options = {name: values.pop(name) for name in OPTIONS}
-        options[Fields.drop_last.name] = options[Fields.drop_last.name] or None
-        schedules = options[Fields.sched.name] or ()
-        options[Fields.sched.name] = next(iter(schedules), None)
-        inputs = Inputs(options, AS_FLAGS, path_of(config))
-        return command(RunOptions(inputs, schedules, strict), **values)
+    def spread(config: list[str] | Text, strict: bool, **values: Any) -> int:
+        schedules = values[Fields.sched.name] or ()
+        options = {name: _one_value(field, values.pop(name)) for name, field in OPTIONS.items()}
+        configs = list(map(Path, [config] if isinstance(config, str) else config or ()))
+        inputs = Inputs(options, AS_FLAGS, next(iter(configs), None))
+        return command(RunOptions(inputs, schedules, configs, strict), **values)
 
     spread.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     spread.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return spread
+
+
+def _one_value(field: Field[Any], given: list[str] | str | bool | None) -> object:
+    if not isinstance(given, list):
+        return None if given is False else given
+    if field is Fields.ignore:
+        return ",".join(given)
+    if len(given) > 1 and field is not Fields.sched:
+        raise InputError(
+            f"{AS_FLAGS(field)} is given more than once; a sweep's values go in one comma list"
+        )
+    return given[0]
 
 
 def path_of(text: Text) -> Path | None:

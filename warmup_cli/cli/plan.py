@@ -3,17 +3,18 @@
 import sys
 from typing import Annotated
 
-from ..answers.plan import FIELDS, Plan, plan_of
+from ..answers.plan import FIELDS, Plan, notes_on_plan, plan_of
 from ..core.errors import InputError
 from ..output import messages
 from ..output.terminal import Line, show
-from ..planning.notes import notes_of
-from ..planning.scheduled import ScheduledRun, schedule_run
+from ..planning.setup import Setup, set_up
+from ..settings.fields import Fields
 from ..settings.quantities import choice
 from .options import Explain, Json, RunOptions, Text, chosen_format, format_option, option
 
 FORMATS = ("table", "json", "yaml", "env", "csv", "config")
 _DATASET = "--N and --B, or --iters-per-epoch"
+_OF_THE_SCHEDULE = ("warmup", "scheduler_steps", "scheduler_warmup")
 _NEEDS = {
     "iters_per_epoch": _DATASET,
     "opt_steps_per_epoch": f"{_DATASET}, and a whole number of steps to an epoch",
@@ -55,46 +56,42 @@ def plan(
     if prefix is not None and kind != "env":
         raise InputError("--prefix needs --format env")
     field = None if get is None else choice(get.replace("-", "_"), "--get", FIELDS)
-    scheduled = schedule_run(run.with_one_schedule().settings())
-    planned = plan_of(scheduled)
-    notes = notes_of(scheduled)
+    setup = set_up(run.with_one_schedule().settings())
+    planned, notes = plan_of(setup), notes_on_plan(setup)
     if field:
-        print(_value(planned, field))
+        print(_value(planned, field, setup))
     elif kind == "table":
         from ..output.plan_table import plan_lines
 
-        show(plan_lines(scheduled, planned))
+        show(plan_lines(setup, planned))
     elif kind == "config":
         from ..output.snippet import snippet
 
-        try:
-            text, on_pasting = snippet(scheduled)
-        except InputError as error:
-            raise InputError(f"--format config: {error}") from None
+        text, on_pasting = snippet(setup)
         print(text)
         notes += on_pasting
     else:
         _write(kind, planned, prefix or "")
     if explain:
-        show_explanation(scheduled, beside_data=kind != "table")
+        show_explanation(setup, beside_data=kind != "table")
     messages.report(notes, planned.findings)
     return run.exit_code(planned.findings)
 
 
-def show_explanation(scheduled: ScheduledRun, beside_data: bool) -> None:
+def show_explanation(setup: Setup, beside_data: bool) -> None:
     from ..output.explain import explanation
 
-    lines = explanation(scheduled)
+    lines = explanation(setup)
     show(lines if beside_data else [Line(), *lines], sys.stderr if beside_data else sys.stdout)
 
 
-def _value(planned: Plan, field: str) -> object:
-    value = getattr(planned, field)
-    if value is None:
-        raise InputError(
-            f"--get {field}: this run does not determine it; it needs {_NEEDS.get(field, '--B')}"
-        )
-    return value
+def _value(planned: Plan, field: str, setup: Setup) -> object:
+    if (value := getattr(planned, field)) is not None:
+        return value
+    of_schedule = setup.missing if field in _OF_THE_SCHEDULE else None
+    hidden = setup.settings.why_unknown(Fields.lr) if field == "lr" else of_schedule
+    reason = hidden or f"this run does not determine it; it needs {_NEEDS.get(field, '--B')}"
+    raise InputError(f"--get {field}: {reason}")
 
 
 def _write(kind: str, planned: Plan, prefix: str) -> None:

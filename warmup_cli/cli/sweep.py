@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
+from ..answers.plan import notes_on_plan
 from ..output import messages
 from ..output.terminal import show
-from ..planning.notes import notes_of
 from .options import Explain, Json, RunOptions, Text, chosen_format, format_option
 from .plan import show_explanation
 
@@ -29,8 +29,8 @@ def sweep(
     from ..output import machine, sweep_table
 
     kind = chosen_format(FORMATS, format, json)
-    cells, first = sweeping.sweep(run.with_one_schedule())
-    notes = notes_of(first) if first else []
+    cells, first = sweeping.sweep(run.with_one_schedule(), every_fix=kind == "json")
+    notes = notes_on_plan(first) if first else []
     if len(cells) > 1:
         notes = [f"in the first possible row, {note}" for note in notes]
     if kind == "json":

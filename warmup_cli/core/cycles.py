@@ -131,7 +131,7 @@ def wave(
     )
     last_trough = max(1, (halves - 1) // 2 * 2 + 1)
     return (
-        Phase(DECAY, origin, lr, floor=floor, turns=turns),
+        Phase(DECAY, origin, lr, floor=floor, turns=turns, slip=slip),
         Phase(REBOUND, origin + last_trough * half, lr, turns=turns, slip=slip),
     )
 

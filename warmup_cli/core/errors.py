@@ -15,3 +15,15 @@ class UnknownLength(Missing):
 
 class ImpossibleRun(InputError):
     """Each value is valid, but no run has them all."""
+
+
+class UnknownSchedule(Missing):
+    """The run has a schedule, but no plan can tell its LR."""
+
+
+class NotRead(Missing):
+    """A file is of no framework that is read here."""
+
+
+class Unreadable(InputError):
+    """A file cannot be opened, or is past a limit: nothing is known of what it says."""

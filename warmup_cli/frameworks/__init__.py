@@ -2,5 +2,5 @@
 
 A framework's package holds what it has of these, and `registry.py` lists it:
 `trainer.py`, how it counts and its table of keys; `config.py`, how its files are recognised and
-read; `schedulers.py`, its schedulers.
+read; `printing.py`, how a curve is put in its keys; `schedulers.py`, its schedulers.
 """

@@ -1,7 +1,7 @@
 """A framework's keys. One table serves to read a file and to print a plan, in any syntax."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..core.errors import InputError
 from ..core.exact import Exact
@@ -9,6 +9,9 @@ from ..schedules.binding import Bound
 from ..settings.fields import Field, Fields
 from ..settings.naming import Naming
 from ..sources.values import Unit
+
+if TYPE_CHECKING:
+    from ..sources.source import Source
 
 
 class Outline(NamedTuple):
@@ -22,19 +25,23 @@ class Outline(NamedTuple):
     seq_len: int | None
     epochs: float | None  # if they decide the length
     steps: int | None  # if they do not
-    warmup: int
+    warmup: int | None
     lr: float | None
     per_epoch: Exact
     total: int
     scheduler_steps: float | None
     scheduler_warmup: float | None
-    schedule: Bound
+    schedule: Bound | None
+    interval: str
+    warmup_share: float | None
+    cooldown_epochs: float
+    source: "Source | None"  # the file that the keys are for
     option: Naming
 
     def whole_epochs(self) -> float:
         if self.epochs is None:
             raise InputError(
-                f"this trainer's length is in epochs; give {self.option(Fields.epochs)}"
+                f"this trainer's config has its length in epochs; give {self.option(Fields.epochs)}"
             )
         return self.epochs
 
@@ -49,11 +56,11 @@ class Key(NamedTuple):
 
 
 def written(keys: Iterable[Key], outline: Outline) -> dict[str, object]:
-    """The keys that have a value in this plan."""
+    """Each key's value in this plan, or None."""
     values = {}
     for key in keys:
         if key.write:
             values[key.name] = key.write(outline)
         elif key.field:
             values[key.name] = getattr(outline, key.field.name)
-    return {name: value for name, value in values.items() if value is not None}
+    return values

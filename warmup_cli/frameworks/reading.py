@@ -1,40 +1,117 @@
 """Tells which framework a file is for, and has that framework read it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 
-from ..core.errors import InputError
+from ..core.errors import InputError, NotRead
+from ..settings.fields import Fields
+from ..settings.layers import Given, Layer
+from ..settings.naming import Naming
+from ..settings.remarks import Problem, advise, overridden
 from ..sources.source import Source
-from ..wording import nearest, shown
-from .recipe import Recipe
+from ..sources.values import FLAGS, Origin, Unknown, Via
+from ..wording import shown
+from .others import other_framework, sign_of
+from .parallelism import divide_world
+from .recipe import ConfigReader, Recipe
 from .registry import config_readers
 from .rows import prefer_batches
+from .spellings import Lookalike, misspelling_of, suggested_options, unread_lookalikes
+
+_MOST_REPEATED_KEYS = 20
 
 
-def read_recipe(source: Source, log_option: str) -> Recipe:
-    reader = next((each for each in config_readers() if each.recognises(source)), None)
-    if reader is None:
-        if source.has("log_history"):
-            raise InputError(f"{source.path} is a log, not a config: give it with {log_option}")
-        readers = sorted(config_readers(), key=lambda each: each.read.__module__)
-        signs = "; ".join(f"{each.signs} ({each.framework})" for each in readers)
-        raise InputError(f"{source.path} is no known kind of config. Looked for: {signs}")
-    recipe = Recipe(reader.framework, source)
+def read_recipe(source: Source, option: Naming) -> Recipe:
+    if other := other_framework(source):
+        raise _refusal(
+            source, option, "is for {} (it has {}), which is not read here".format(*other)
+        )
+    if reader := next((each for each in config_readers() if sign_of(source, each.signs)), None):
+        return read_as(reader, source)
+    for reader in config_readers():
+        if sign_of(source, reader.shared_signs) and not _has_foreign_keys(reader, source):
+            return read_as(reader, source)
+    if source.has("log_history"):
+        raise NotRead(f"{source.path} is a log, not a config: give it with {option('log')}")
+    if source.document.only_hjson:
+        raise InputError(source.document.only_hjson)
+    raise _refusal(source, option, "is of no framework that is read here")
+
+
+def read_edited(recipe: Layer, changes: Iterable[tuple[Origin, object]], option: Naming) -> Recipe:
+    assert isinstance(recipe, Recipe)
+    return read_recipe(recipe.source.files.edited(changes).open(recipe.source.path), option)
+
+
+def _refusal(source: Source, option: Naming, what: str) -> NotRead:
+    if edits := suggested_options(source, option):
+        joint = " " if option.syntax is FLAGS else ", "
+        meant = joint.join(map(str, edits))
+        return NotRead(f"{source.path} {what}; it seems to mean {meant}. If so, give those instead")
+    known = ", ".join(reader.framework for reader in config_readers())
+    return NotRead(f"{source.path} {what}. Configs are read for {known}")
+
+
+def _has_foreign_keys(reader: ConfigReader, source: Source) -> bool:
+    """Words that many frameworks share prove nothing beside those of another."""
+    recipe = Recipe(reader, source.files.open(source.path))
+    try:
+        reader.read(recipe)
+    except InputError:
+        return bool(sign_of(source, reader.ruled_out_by))  # its error is then the best answer
+    return bool(unread_lookalikes(recipe.source) or sign_of(source, reader.ruled_out_by))
+
+
+def read_as(reader: ConfigReader, source: Source) -> Recipe:
+    if source.document.only_hjson and not reader.takes_hjson:
+        raise InputError(source.document.only_hjson)
+    source = source.files.open(source.path)  # so that only the reader's keys count as asked
+    recipe = Recipe(reader, source)
+    for problem in _set_twice(source):
+        recipe.remark(problem)
+    divide_world(recipe, source)
     reader.read(recipe)
     prefer_batches(recipe)
+    for lookalike in unread_lookalikes(source):
+        _doubt_default(recipe, lookalike)
     misspelt = cache(lambda: list(_misspelt(source)))
     recipe.observe(lambda settings: misspelt())
     return recipe
 
 
+def _doubt_default(recipe: Recipe, lookalike: Lookalike) -> None:
+    """A default never stands in beside a key that seems to set the same thing."""
+    field = Fields.accum if lookalike.field is Fields.global_batch else lookalike.field
+    given = recipe.given.get(field)
+    if given and (given.origin.via is Via.KEY or isinstance(given.value, Unknown)):
+        return
+    if field is Fields.epochs and Fields.steps in recipe.given:
+        return
+    if not given and (lookalike.value in (0, -1) or field not in _MAY_BE_ABSENT):
+        return
+    origin = recipe.source.origin(lookalike.key)
+    instead = f", but {given.origin.key}" if given else ""
+    reason = f"{origin.place}: {recipe.name} does not read {lookalike.key}{instead}"
+    recipe.given[field] = Given(Unknown(reason), origin)
+
+
+# Their absence is a default too: no max_steps, no floor.
+_MAY_BE_ABSENT = (Fields.steps, Fields.min_lr, Fields.accum, Fields.warmup)
+
+
+def _set_twice(source: Source) -> Iterator[Problem]:
+    differing = [path for path, differs in source.document.repeated.items() if differs]
+    for path in differing[:_MOST_REPEATED_KEYS]:
+        key = ".".join(path)
+        origin = source.origin(key)._replace(path=path, line=source.document.lines.get(path))
+        message = f"{key[:80]} is set twice in {source.path}; only the last counts."
+        yield overridden(origin, message, advise(f"keep one {key[:80]}"))
+
+
 def _misspelt(source: Source) -> Iterator[str]:
     """Keys that nothing asked for, and that nearly spell an absent one."""
     data = source.document.data
-    absent = sorted(key for key in source.asked if key not in data and len(key) > 8)
-    unread = [key for key in data if isinstance(key, str) and key not in source.asked]
-    for key in unread[:1000]:
-        alike = [
-            other for other in absent if abs(len(other) - len(key)) < 2 and other[:3] == key[:3]
-        ]
-        if alike and (near := nearest(key, alike, most=1, cutoff=0.91)):
-            yield f"{shown(key)} is not read; is it meant to be {near[0]}?"
+    absent = sorted(key for key in source.asked if key not in data)
+    for key in [key for key in data if isinstance(key, str) and key not in source.asked][:1000]:
+        if meant := misspelling_of(key, absent):
+            yield f"{shown(key)} is not read; is it meant to be {meant}?"

@@ -8,17 +8,17 @@ from ..settings.fields import Field, Fields
 from ..settings.layers import Beside, Derived, Given, Layer
 from ..settings.merge import Settings
 from ..settings.quantities import flag, literal, word
-from ..settings.remarks import Fix, Remark, overridden, remove
+from ..settings.remarks import Rejected, Remark, overridden, remove
 from ..sources.source import Source
 from ..sources.values import NOTHING, Call, Origin, Unknown
-from ..wording import shown
 from .keys import Key
 from .run import count_run
 
 
 class Recipe(Layer):
-    def __init__(self, framework: str, source: Source) -> None:
-        super().__init__(framework, source.path)
+    def __init__(self, reader: "ConfigReader", source: Source) -> None:
+        super().__init__(reader.framework, source.path)
+        self.reader = reader
         self.source = source
 
     def set(
@@ -31,9 +31,6 @@ class Recipe(Layer):
         """Sets a field from a key, or as that key's default if it is absent."""
         origin = self.source.origin(key) if isinstance(key, str) else key
         self.given[field] = Given(value, origin, beside)
-        if len(self.source.lines(origin.key)) > 1 and origin.file == str(self.file):
-            message = f"{origin.key} is set twice in {self.file}; only the last counts."
-            self.remark(overridden(origin, message, Fix(f"keep one {origin.key}")), about=field)
 
     def take(self, *keys: Key, beside: Beside = Beside.ANY_SCHEDULE) -> None:
         """Sets each key's field, from the file or else from the key's default."""
@@ -54,33 +51,40 @@ class Recipe(Layer):
         """Whether this file's value is the one in force."""
         return settings.layer_of(field) is self
 
-    def take_length(self, epochs: Key, max_steps: Key) -> None:
+    def take_length(self, epochs: Key, max_steps: Key, is_dump: bool = False) -> None:
         """For trainers whose max_steps, where it is set, replaces their epochs."""
-        steps = self.value_of(max_steps)
-        self.take(max_steps if steps else epochs)
-        if steps:
-            self.observe(lambda settings: self._beside_max_steps(settings, epochs, max_steps))
+        if not deferred(self.value_of, max_steps):
+            self.take(epochs)
+            return
+        self.take(max_steps)
+        self.observe(lambda settings: self._unless_max_steps(settings, max_steps))
+        stated = self.source.get(epochs.name)
+        if stated is not None and not (is_dump and stated == epochs.default):
+            self.observe(
+                lambda settings: self._idle_epochs(settings, epochs, max_steps), about=Fields.steps
+            )
 
-    def _beside_max_steps(
-        self, settings: Settings, epochs: Key, max_steps: Key
-    ) -> Iterator[Remark]:
+    def _unless_max_steps(self, settings: Settings, max_steps: Key) -> Iterator[Remark]:
         if settings.epochs:
             yield (
                 f"{settings.name(Fields.epochs)} replaces {max_steps.name}, which the trainer"
                 " itself would obey"
             )
-        elif (
-            self.holds(Fields.steps, settings)
-            and self.source.has(epochs.name)
-            and self.steps_of_epochs(epochs, settings) != settings.steps
-        ):
+
+    def _idle_epochs(self, settings: Settings, epochs: Key, max_steps: Key) -> Iterator[Remark]:
+        if self.steps_of_epochs(epochs, settings) != settings.steps:
             origin = self.source.origin(epochs.name)
             yield overridden(
                 origin,
                 f"{epochs.name} has no effect: {max_steps.name} ({settings.steps:,}) decides the"
                 " length.",
                 remove(origin, otherwise=max_steps.name),
+                remove(self.source.origin(max_steps.name)),
             )
+
+    def rejects(self, key: str, why: str) -> InputError:
+        """For a config that the real trainer would not start with."""
+        return Rejected(f"{self.name} refuses {why}", self.source.origin(key))
 
     def steps_of_epochs(self, epochs: Key, settings: Settings) -> int | None:
         """What the file's epochs alone would give, if the inputs tell."""
@@ -92,10 +96,15 @@ class Recipe(Layer):
 
 
 class ConfigReader(NamedTuple):
+    """Signs are words, any one of which is enough; `a+b` needs both keys."""
+
     framework: str
-    signs: str  # what `recognises` looks for, in words
-    recognises: Callable[[Source], bool]
     read: Callable[[Recipe], None]
+    signs: str = ""  # particular to it
+    shared_signs: str = ""  # which count only if no key is another framework's
+    ruled_out_by: str = ""  # keys that defeat the shared signs, besides other spellings
+    takes_hjson: bool = False
+    keys_of: str | None = None  # the trainer whose keys it has, even where another one counts
 
 
 def deferred(read: Callable[..., object], *arguments: object) -> Any:
@@ -119,10 +128,10 @@ def is_on(source: Source, key: str) -> bool:
 
 def arguments_in(source: Source, key: str) -> dict[str, object]:
     """A section that is handed to a scheduler."""
-    section = source.get(key) or {}
-    if not isinstance(section, dict):
-        raise InputError(f"{source.label(key)} must hold `key: value` pairs, not {shown(section)}")
-    return {str(name): literal(value) for name, value in section.items() if value is not None}
+    section = source.mapping(key)
+    for name in section:
+        source.read(f"{key}.{name}", lambda value, label: value, None)  # raises if it is unknown
+    return {name: literal(value) for name, value in section.items() if value is not None}
 
 
 def call_with(
@@ -130,4 +139,4 @@ def call_with(
 ) -> Call:
     """A scheduler whose arguments are the keys of a section."""
     origins = {argument: source.origin(f"{section}.{argument}") for argument in arguments}
-    return Call(name, keywords=arguments, origins=origins)
+    return Call(name, keywords=arguments, origins=origins, section=source.origin(section))

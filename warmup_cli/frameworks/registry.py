@@ -6,12 +6,14 @@ from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
 
+from ..core.errors import InputError
 from ..schedules.catalog import Catalog
 from ..schedules.library import Library
 from ..settings.quantities import choice
 from .trainer import Trainer
 
 if TYPE_CHECKING:
+    from .printing import Printing
     from .recipe import ConfigReader
 
 # Each trainer, with its framework.
@@ -25,12 +27,23 @@ TRAINERS = {
     "deepspeed": "deepspeed",
     "megatron": "megatron",
     "wenet": "wenet",
+    "wenet-continuous": "wenet",
     "espnet": "espnet",
     "axolotl": "axolotl",
     "axolotl-packing": "axolotl",
 }
 # The first that recognises a file reads it.
-_WITH_CONFIGS = ("wenet", "espnet", "axolotl", "hf", "deepspeed", "timm")
+_WITH_CONFIGS = (
+    "axolotl",
+    "swift",
+    "llama_factory",
+    "trl",
+    "hf",
+    "wenet",
+    "espnet",
+    "deepspeed",
+    "timm",
+)
 _SCHEDULERS = {
     "deepspeed": ["schedulers"],
     "espnet": ["schedulers"],
@@ -48,9 +61,25 @@ def _part(framework: str, module: str) -> ModuleType:
 
 @cache
 def find_trainer(name: str, label: str) -> Trainer:
+    """The name may end in a version, as hf@4.46 does."""
+    name, at, version = name.partition("@")
     name = choice(name, label, TRAINERS)
     trainers: tuple[Trainer, ...] = _part(TRAINERS[name], "trainer").TRAINERS
-    return next(trainer for trainer in trainers if trainer.name == name)
+    trainer = next(trainer for trainer in trainers if trainer.name == name)
+    if not at:
+        return trainer
+    if trainer.at_version is None:
+        raise InputError(f"{label}: {name} takes no version")
+    return trainer.at_version(version, label)
+
+
+def framework_of(trainer: str) -> str:
+    return TRAINERS[trainer.partition("@")[0]]
+
+
+def printing_of(trainer: Trainer) -> "Printing":
+    printing: Printing = _part(framework_of(trainer.name), "printing").PRINTING
+    return printing
 
 
 def config_readers() -> Iterator["ConfigReader"]:

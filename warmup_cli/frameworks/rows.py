@@ -3,12 +3,11 @@
 import math
 from collections.abc import Callable
 
-from ..core.errors import InputError
+from ..core.errors import InputError, UnknownLength
 from ..settings.fields import Fields
 from ..settings.layers import Adjusted
 from ..settings.merge import Settings
 from ..settings.quantities import amount_or_zero
-from ..sources.values import Unknown
 from .recipe import Recipe
 
 
@@ -46,22 +45,20 @@ def hold_out(recipe: Recipe, key: str) -> None:
         keep_rows(
             recipe,
             f"{key} {float(size):g}",
-            lambda rows, _: rows - (int(size) if size > 1 else math.ceil(float(size) * rows)),
+            lambda rows, _: rows - (int(size) if size >= 1 else math.ceil(float(size) * rows)),
         )
 
 
-def hide_count(recipe: Recipe, reason: str) -> None:
+def hide_count(recipe: Recipe, key: str, reason: str) -> None:
     """The number of batches does not follow from N."""
 
     def apply(rows: object, settings: Settings) -> Adjusted:
         iters, tokens, steps = settings.option.each(
             Fields.iters_per_epoch, Fields.tokens, Fields.steps
         )
-        return Adjusted(
-            Unknown(
-                f"{recipe.file}: {reason} hides the number of steps; give {iters} (batches per"
-                f" device and epoch), {tokens} or {steps}"
-            )
+        raise UnknownLength(
+            f"{recipe.source.origin(key).place}: {reason} hides the number of steps; give {iters}"
+            f" (batches per device and epoch), {tokens} or {steps}"
         )
 
     recipe.adjust(Fields.samples, apply)

@@ -83,6 +83,8 @@ def count_run(settings: Settings) -> Run:
 
 def split_batch(settings: Settings) -> tuple[int | None, int | None]:
     """Accumulation and the global batch, each from the other."""
+    if settings.why_unknown(Fields.accum):
+        return None, None
     batch, accum, wanted = settings.known(Fields.batch), settings.accum, settings.global_batch
     per_pass = (batch or 0) * (settings.world_size or 1)
     if wanted is None:
@@ -121,6 +123,9 @@ def _count_epochs(
             f"{name(Fields.iters_per_epoch)} stands in for {option(Fields.samples)}; give only one"
             " of them"
         )
+    batch_is_unknown = settings.why_unknown(Fields.batch) or settings.why_unknown(Fields.accum)
+    if batch_is_unknown and settings.steps and not settings.epochs:
+        return Sizes(world_size=world)  # the length does not need it
     if samples and not batch:
         raise UnknownLength(
             settings.why_unknown(Fields.batch)
@@ -128,7 +133,8 @@ def _count_epochs(
         )
     if accum is None:
         raise UnknownLength(
-            f"{name(Fields.global_batch)} needs {option(Fields.batch)} to find the accumulation"
+            settings.why_unknown(Fields.accum)
+            or f"{name(Fields.global_batch)} needs {option(Fields.batch)} to find the accumulation"
         )
     given = Sizes(
         samples=samples or (iters or 0) * (batch or 1) * world,

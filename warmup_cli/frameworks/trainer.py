@@ -15,6 +15,7 @@ class Stepping(NamedTuple):
 
     ticks_per_step: Rule = Rule("1", lambda run: 1)
     first_tick: int = 0
+    interval: str = "step"  # unless told otherwise, and if the run has epochs
     # What becomes of the scheduler's curve in this trainer's hands.
     drive: Callable[[Curve], Curve] = lambda curve: curve
     # Warmup ticks from a share and the scheduler's own length, if the share is not of the run.
@@ -31,5 +32,7 @@ class Trainer(NamedTuple):
     # The length, from that of the epochs and max_steps. None if there is no such setting.
     with_max_steps: Callable[[int, int], int] | None = lambda by_epochs, max_steps: max_steps
     whole_epochs_only: bool = False
-    other_version: str | None = None
+    version: tuple[int, int] | None = None  # if the user named one
+    at_version: Callable[[str, str], "Trainer"] | None = None
+    other_version: str | None = None  # that counts otherwise
     caveat: Callable[[Sizes], str | None] = lambda run: None  # when the count may not come true

@@ -1,47 +1,67 @@
 """What a log supplies where the settings are silent: the run's length, and its schedule."""
 
 import contextlib
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
-from ..core.errors import InputError, UnknownLength
+from ..core.errors import InputError, Missing
 from ..core.exact import plain
+from ..core.warmup import NO_WARMUP, Duration, Measure
 from ..frameworks.registry import CATALOG
 from ..planning.scheduled import ScheduledRun, schedule_run
+from ..planning.setup import Setup, set_up
 from ..schedules.arguments import Role
 from ..settings.fields import Field, Fields
 from ..settings.layers import Given, Layer
 from ..settings.merge import Settings
+from ..settings.remarks import Code, Edit, Problem, advise
 from ..sources.values import Call, Via
-from .causes import outline
-from .comparison import compare, explains
+from ..wording import percent
+from .causes import NEVER_LEFT_ZERO, outline
+from .comparison import explains
 from .log import ENOUGH_POINTS, Log
-from .refit import SHAPES, Guess, best_fit, first_peak
+from .refit import SHAPES, Guess, best_fit
+from .simplest import simplest_guesses
 
-_OF_A_SCHEDULE = (Fields.sched, Fields.lr, Fields.warmup, Fields.min_lr, Fields.warmup_lr)
+_OF_A_PLAN = (Fields.sched, Fields.lr, Fields.warmup)
+_MOST_TRIED = 5
+
+Values = dict[Field[Any], object]
 
 
-def schedule_beside(log: Log, settings: Settings, or_defaults: bool = False) -> ScheduledRun:
+class TooLittle(Missing):
+    """A log has LRs, but they tell nothing without a plan."""
+
+
+def set_up_beside(log: Log, settings: Settings) -> Setup:
+    """Our defaults are nobody's plan: what the user did not give is taken from the log."""
+    setup = _with_length(log, settings)
+    if setup.missing or not setup.scheduled or settings.file_layer:
+        return setup
+    scheduled = setup.scheduled
+    if not any(map(settings.given, (*_OF_A_PLAN, Fields.min_lr, Fields.warmup_lr))):
+        fitted = _fitted(log, scheduled)
+        return Setup.of(fitted) if fitted else _without_schedule(log, setup)
+    if all(map(settings.given, _OF_A_PLAN)) or explains(scheduled.timeline, log):
+        return setup
+    return Setup.of(_fitted(log, scheduled) or scheduled)
+
+
+def _with_length(log: Log, settings: Settings) -> Setup:
     try:
-        scheduled = schedule_run(settings)
-    except UnknownLength:
+        setup = set_up(settings)
+        setup.require_run()
+    except Missing:
         if not log.max_steps:
             raise
         layer = _layer_of_log(settings, {Fields.steps: log.max_steps})
         layer.remark(f"the run's length, {log.max_steps:,} steps, is taken from the log")
-        scheduled = schedule_run(settings.beneath(layer))
-    if any(map(settings.given, _OF_A_SCHEDULE)):
-        return scheduled
-    shown = _shown_by(log, scheduled)
-    if shown or or_defaults:
-        return shown or scheduled
-    option = settings.option
-    raise InputError(
-        f"{option('log')}: {outline(log)}; that is too little to tell its schedule. Give the run's"
-        f" config, or {option(Fields.lr)}, {option(Fields.warmup)} and {option(Fields.sched)}"
-    )
+        return set_up(settings.with_layers(layer, *settings.layers))
+    return setup
 
 
-def _layer_of_log(settings: Settings, values: dict[Field[Any], object]) -> Layer:
+def _layer_of_log(settings: Settings, values: Values) -> Layer:
     layer = Layer("the log")
     for field, value in values.items():
         if value is not None:
@@ -49,38 +69,104 @@ def _layer_of_log(settings: Settings, values: dict[Field[Any], object]) -> Layer
     return layer
 
 
-def _shown_by(log: Log, defaults: ScheduledRun) -> ScheduledRun | None:
-    """The defaults are nobody's plan, so a log is not held to them."""
-    differs_at = compare(defaults.timeline, log).differs_at
-    if differs_at is None:
-        return defaults
-    sample = log.sampled(differs_at)
-    past_its_peak = len(sample.lrs) - first_peak(sample) >= ENOUGH_POINTS
-    fitted = best_fit(defaults, sample) if past_its_peak else None
-    if fitted is None:
+def _fitted(log: Log, defaults: ScheduledRun) -> ScheduledRun | None:
+    """The log's values go beneath the user's, and together they must explain it."""
+    if len(log.steps) < ENOUGH_POINTS or not any(log.lrs) or _is_still_rising(log):
         return None
-    layer = _layer_of_log(defaults.settings, _values_of(fitted))
-    with contextlib.suppress(InputError):
-        scheduled = schedule_run(defaults.settings.beneath(layer))
-        if explains(scheduled.timeline, log):
-            layer.remark(
-                f"no schedule given, so it is taken from the log: {scheduled.bound.brief()}"
-                f" with {defaults.settings.option(Fields.lr)} {fitted.peak:g}"
-            )
-            return scheduled
+    settings = defaults.settings
+    for guess in _guesses(log, defaults):
+        layer = _layer_of_log(settings, _values_of(guess, defaults.run.total))
+        with contextlib.suppress(InputError):
+            scheduled = schedule_run(settings.with_layers(*settings.layers, layer))
+            if explains(scheduled.timeline, log):
+                for note in _on_the_fit(scheduled, layer, log):
+                    layer.remark(note)
+                return scheduled
     return None
 
 
-def _values_of(fitted: Guess) -> dict[Field[Any], object]:
-    shape = SHAPES[fitted.shape]
-    name = shape.with_floor if fitted.floor else shape.in_a_library
+def _guesses(log: Log, defaults: ScheduledRun) -> Iterator[Guess]:
+    settings, sample = defaults.settings, log.sampled(log.first_peak())
+    bare = {Fields.sched: Call("linear"), Fields.warmup: NO_WARMUP, Fields.interval: None}
+    simplest = schedule_run(settings.with_values(bare))
+    yield from islice(simplest_guesses(simplest, log), _MOST_TRIED)
+    is_alone = not any(map(settings.given, _OF_A_PLAN))
+    guess = best_fit(simplest if is_alone else defaults, sample)
+    if guess is None:
+        return
+    if is_alone:
+        if sample.first_peak() > 0 or not guess.warmup:  # a warmup that it never shows is made up
+            yield guess
+    elif guess.length == defaults.run.total and guess.speed == 1 and not guess.shape.count("."):
+        yield guess
+
+
+def _values_of(guess: Guess, total: int) -> Values:
+    values: Values = {Fields.lr: guess.peak, Fields.min_lr: guess.floor or None}
+    if CATALOG.find(guess.shape, "the log").is_own and (guess.length, guess.speed) == (total, 1):
+        warmup = Duration(Measure.STEPS, int(guess.warmup))
+        return values | {Fields.sched: Call(guess.shape), Fields.warmup: warmup}
+    shape = SHAPES[guess.shape]
+    name = shape.with_floor if guess.floor else shape.in_a_library
     roles = CATALOG.find(name, label="the log").roles
-    values = {Role.WARMUP: plain(fitted.warmup / fitted.speed), Role.LR: fitted.peak}
+    arguments = {Role.WARMUP: plain(guess.warmup / guess.speed), Role.LR: guess.peak}
     if shape.decays:
-        values[Role.LENGTH] = plain(fitted.length / fitted.speed)
-    keywords = {roles[role]: value for role, value in values.items() if role in roles}
-    return {
-        Fields.sched: Call(name, keywords=keywords),
-        Fields.lr: fitted.peak,
-        Fields.min_lr: fitted.floor if Role.MIN_LR in roles else None,
+        arguments[Role.LENGTH] = plain(guess.length / guess.speed)
+    keywords = {roles[role]: value for role, value in arguments.items() if role in roles}
+    return values | {Fields.sched: Call(name, keywords=keywords)}
+
+
+def _on_the_fit(scheduled: ScheduledRun, layer: Layer, log: Log) -> Iterator[str]:
+    settings = scheduled.settings
+    values = {
+        Fields.sched: scheduled.bound.brief(),
+        Fields.lr: scheduled.lr,
+        Fields.warmup: scheduled.warmup,
+        Fields.min_lr: settings.min_lr,
     }
+    taken = [
+        str(Edit(settings.option.origin(field), value))
+        for field, value in values.items()
+        if settings.layer_of(field) is layer
+    ]
+    yield f"not given, and so taken from the log: {', '.join(taken)}"
+    first = log.steps[0]
+    if not scheduled.warmup and first > 1 and not settings.is_option(Fields.warmup):
+        yield (
+            f"the log starts at step {first:,}, so a shorter warmup could not be seen; after one,"
+            " the peak may have been a little lower"
+        )
+
+
+def _is_still_rising(log: Log) -> bool:
+    return log.first_peak() == len(log.steps) - 1 and len(log.steps) >= ENOUGH_POINTS
+
+
+def _without_schedule(log: Log, setup: Setup) -> Setup:
+    """Some faults show in a log whatever its schedule was."""
+    settings, option = setup.settings, setup.settings.option
+    layer = Layer("the log")
+    problem = _plain_to_see(log, setup.require_run().total)
+    if problem:
+        layer.remark(problem)
+    told = f"{outline(log)}; that is too little to tell its schedule" if log.lrs else "it has no LR"
+    lr, warmup, sched = option.each(Fields.lr, Fields.warmup, Fields.sched)
+    message = f"{option('log')}: {told}. Give the run's config, or {lr}, {warmup} and {sched}"
+    missing = TooLittle(message) if log.lrs and not problem else Missing(message)
+    return Setup(settings.with_layers(*settings.layers, layer), setup.run, None, missing)
+
+
+def _plain_to_see(log: Log, total: int) -> Problem | None:
+    if len(log.steps) < ENOUGH_POINTS:
+        return None
+    if not any(log.lrs):
+        return Problem(Code.LOG_MISMATCH, NEVER_LEFT_ZERO.text, [NEVER_LEFT_ZERO.fix])
+    last = log.steps[-1]
+    if not _is_still_rising(log) or last * 5 <= total:
+        return None
+    return Problem(
+        Code.WARMUP_EXCEEDS_RUN if last >= total else Code.WARMUP_DOMINATES,
+        f"The LR is still rising at step {last:,} of {total:,} ({percent(last, total)}), where it"
+        f" is {log.lrs[-1]:.4g}.",
+        [advise(f"use a warmup of about {total // 10:,} steps")],
+    )

@@ -5,17 +5,18 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
-from ..checks.parameters import option, parameter, warmup_edit
+from ..checks.parameters import option, parameter, warmup_edits
 from ..core.clock import Clock, EpochClock
 from ..core.errors import InputError
 from ..core.timeline import Timeline
 from ..frameworks.run import count_run
-from ..planning.scheduled import ScheduledRun
+from ..planning.edits import edited
+from ..planning.scheduled import ScheduledRun, schedule_run
 from ..schedules.arguments import Role
 from ..settings.fields import Field, Fields
-from ..settings.remarks import Edit, Fix
-from ..sources.values import FLAGS
-from ..wording import short_number
+from ..settings.remarks import Edit, Fix, advise, use
+from ..sources.values import Unit
+from ..wording import as_typed
 from .comparison import compare, explains
 from .log import ENOUGH_POINTS, Log
 from .refit import SHAPES, Guess, best_fit, planned_guess
@@ -30,17 +31,43 @@ class Cause(NamedTuple):
 
 def cause_of(scheduled: ScheduledRun, log: Log, differs_at: int) -> Cause:
     log = log.sampled(differs_at)
+    if log.max_steps in (None, scheduled.run.total):
+        return _cause_at_its_length(scheduled, log)
+    # Whatever else differs is looked for at the log's own length, so as never to contradict it.
+    length = other_length(scheduled, log)
+    with contextlib.suppress(InputError):
+        scheduled = schedule_run(edited(scheduled.settings, length.fix.edits))
+        if not explains(scheduled.timeline, log) and scheduled.run.total == log.max_steps:
+            rest = _cause_at_its_length(scheduled, log)
+            fix = (
+                _plans_what_ran([*length.fix.edits, *rest.fix.edits])
+                if rest.fix.edits
+                else rest.fix
+            )
+            return Cause(f"{length.text} {rest.text}", fix)
+    return length
+
+
+def _cause_at_its_length(scheduled: ScheduledRun, log: Log) -> Cause:
     finders: tuple[Callable[[ScheduledRun, Log], Cause | None], ...]
-    finders = _still_rising, _clock, _refit, _started_again, _no_decay
+    finders = _never_moved, _still_rising, _clock, _refit, _started_again, _no_decay
     for find in finders if len(log.steps) >= ENOUGH_POINTS else ():
         if cause := find(scheduled, log):
             return cause
-    if log.max_steps not in (None, scheduled.run.total):
-        return other_length(scheduled, log)
     return Cause(
         f"The cause cannot be told: {outline(log)}.",
-        Fix("see the two side by side with `warmup-cli curve` and the same options"),
+        advise("see the two side by side with `warmup-cli curve` and the same options"),
     )
+
+
+NEVER_LEFT_ZERO = Cause(
+    "The LR never left 0.",
+    advise("look for a scheduler whose step() is never called, or for fp16 skipping every update"),
+)
+
+
+def _never_moved(scheduled: ScheduledRun, log: Log) -> Cause | None:
+    return None if any(log.lrs) else NEVER_LEFT_ZERO
 
 
 def outline(log: Log) -> str:
@@ -73,7 +100,7 @@ def _still_rising(scheduled: ScheduledRun, log: Log) -> Cause | None:
     return Cause(
         f"The log is still warming up at step {log.steps[-1]:,}, by {slope:.4g} a step."
         + (f" That is {', or '.join(either)}." if either else ""),
-        Fix(f"compare {name(Fields.warmup)} and {name(Fields.lr)} with the training script's"),
+        advise(f"compare {name(Fields.warmup)} and {name(Fields.lr)} with the training script's"),
     )
 
 
@@ -82,9 +109,12 @@ def _other_clocks(scheduled: ScheduledRun, log: Log) -> Iterator[tuple[Clock, Ca
     if planned.interval != "step":
         text = "The scheduler ticked at every step, not once an epoch."
         edit = option(scheduled, Fields.interval).set("step")
-        yield Clock(), Cause(text, Fix(f"step it once an epoch; {edit} plans what ran", [edit]))
+        yield (
+            Clock(),
+            Cause(text, use(edit, why="to plan what ran", otherwise="step it once an epoch")),
+        )
         return
-    each_step = Fix("call its step() after every optimizer step")
+    each_step = advise("call its step() after every optimizer step")
     if per_epoch := sizes.per_epoch or log.steps_per_epoch:
         text = "The scheduler ticked once an epoch, not at every step."
         yield EpochClock(1, per_epoch), Cause(text, each_step)
@@ -108,7 +138,7 @@ def _too_fast(scheduled: ScheduledRun, factor: int, warmup: int) -> Cause:
     return Cause(
         f"The scheduler's clock ran {factor} times too fast and was spent by step"
         f" {total // factor:,} of {total:,}: {how}.",
-        Fix(
+        advise(
             "step it once per optimizer step; or keep that clock, and give it"
             f" num_training_steps={total * factor} and num_warmup_steps={warmup * factor}"
         ),
@@ -137,17 +167,17 @@ def _refit(scheduled: ScheduledRun, log: Log) -> Cause | None:
     if length != taken == scheduled.run.total and fitted.length != planned.length:
         return Cause(
             f"{text} The run itself has {taken:,}.",
-            Fix(f"give the scheduler the run's length, {short_number(clock.ticks_in(taken))}"),
+            advise(f"give the scheduler the run's length, {as_typed(clock.ticks_in(taken))}"),
         )
     edits = [edit for change in changes for edit in change.edits]
-    return Cause(text, _plans_what_ran(edits, "the training script"))
+    with contextlib.suppress(InputError):
+        if explains(schedule_run(edited(scheduled.settings, edits)).timeline, log):
+            return Cause(text, _plans_what_ran(edits))
+    return Cause(text, advise("correct the training script, or the plan"))
 
 
-def _plans_what_ran(edits: Sequence[Edit], at_fault: str) -> Fix:
-    joint = " " if all(edit.origin.syntax is FLAGS for edit in edits) else ", "
-    return Fix(
-        f"{joint.join(map(str, edits))} plans what ran; use that, or correct {at_fault}", edits
-    )
+def _plans_what_ran(edits: Sequence[Edit]) -> Fix:
+    return use(*edits, why="to plan what ran", otherwise="correct the training script")
 
 
 class _Change(NamedTuple):
@@ -169,14 +199,18 @@ def _changes(scheduled: ScheduledRun, planned: Guess, fitted: Guess) -> Iterator
         yield _Change(f"floor of {fitted.floor:.4g}, not {planned.floor:.4g}", [edit])
     if fitted.warmup != planned.warmup:
         steps = steps_in(fitted.warmup)
-        edit = warmup_edit(scheduled, steps, exactly=True) or option(scheduled, Fields.warmup).set(
-            steps
-        )
-        yield _Change(f"warmup of {steps:,} steps, not {scheduled.warmup:,}", [edit])
+        warmup = parameter(scheduled, Role.WARMUP)
+        in_steps = warmup and warmup.origin.unit in (None, Unit.STEPS)
+        edits = warmup_edits(scheduled, steps) if in_steps and fitted.shape == planned.shape else []
+        edits = edits or [option(scheduled, Fields.warmup).set(steps)]
+        yield _Change(f"warmup of {steps:,} steps, not {scheduled.warmup:,}", edits)
     if fitted.length != planned.length:
         steps = steps_in(fitted.length)
         text = f"length of {steps:,} steps, not {steps_in(planned.length):,}"
-        yield _Change(text, _length_edits(scheduled, steps))
+        typed = scheduled.bound.is_typed(Role.LENGTH) and parameter(scheduled, Role.LENGTH)
+        yield _Change(
+            text, [typed.set(fitted.length)] if typed else _length_edits(scheduled, steps)
+        )
 
 
 def _started_again(scheduled: ScheduledRun, log: Log) -> Cause | None:
@@ -190,7 +224,7 @@ def _started_again(scheduled: ScheduledRun, log: Log) -> Cause | None:
     return Cause(
         f"The schedule started over after step {resumed:,}, as when a run resumes without its"
         " scheduler's state.",
-        Fix("load the scheduler's state with the checkpoint"),
+        advise("load the scheduler's state with the checkpoint"),
     )
 
 
@@ -201,16 +235,12 @@ def _no_decay(scheduled: ScheduledRun, log: Log) -> Cause | None:
         log.lrs[first:]
     ) <= log.precision.slack(top, top)
     last = timeline.noiseless(log.steps[-1])
-    if flat and not top:
-        return Cause(
-            "The LR never left 0.", Fix("look for a scheduler whose step() is never called")
-        )
     if not flat or last >= timeline.curve.peak:
         return None
     return Cause(
         f"There was no decay: the log stays at {top:.4g} from step {log.steps[first]:,} on, where"
         f" the plan goes on to {last:.4g}.",
-        Fix(
+        advise(
             "look for another scheduler that replaced yours, such as one in a DeepSpeed file, or"
             " for a step() that is never called"
         ),
@@ -220,18 +250,17 @@ def _no_decay(scheduled: ScheduledRun, log: Log) -> Cause | None:
 def other_length(scheduled: ScheduledRun, log: Log) -> Cause:
     steps = log.max_steps or 0
     text = f"The run was set to take {steps:,} steps, not {scheduled.run.total:,}."
-    return Cause(text, _plans_what_ran(_length_edits(scheduled, steps), "the run"))
+    return Cause(text, _plans_what_ran(_length_edits(scheduled, steps)))
 
 
 def _length_edits(scheduled: ScheduledRun, steps: int) -> list[Edit]:
-    """What gives this length: its own argument, W, another version of the trainer, or the steps."""
-    if typed := parameter(scheduled, Role.LENGTH):
-        return [typed.set(scheduled.timeline.clock.ticks_in(steps))]
+    """What gives the run this length: W, another version of the trainer, or the steps."""
     other_version = scheduled.run.trainer.other_version
     for world, trainer in product((None, *_USUAL_WORLDS), dict.fromkeys((None, other_version))):
         tried: dict[Field[Any], Any] = {Fields.world_size: world, Fields.trainer: trainer}
         values = {field: value for field, value in tried.items() if value}
         with contextlib.suppress(InputError):
-            if values and count_run(scheduled.settings.with_values(values)).total == steps:
-                return [option(scheduled, field).set(value) for field, value in values.items()]
+            edits = [option(scheduled, field).set(value) for field, value in values.items()]
+            if edits and count_run(edited(scheduled.settings, edits)).total == steps:
+                return edits
     return [option(scheduled, Fields.steps).set(steps)]

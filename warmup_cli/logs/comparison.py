@@ -5,7 +5,7 @@ from operator import sub
 from typing import NamedTuple
 
 from ..core.timeline import Timeline
-from .log import ENOUGH_POINTS, Log
+from .log import Log
 
 _CHUNK = 512
 _MOST_SKIPPED = 1000  # updates between two entries
@@ -18,14 +18,17 @@ class Comparison(NamedTuple):
 
 def compare(timeline: Timeline, log: Log) -> Comparison:
     """A log follows a plan if each point agrees with it, at a lag that never shrinks."""
-    peak, lag = timeline.curve.peak, 0
+    peak, lag, meaning = timeline.curve.peak, 0, log.meaning
+    # Skipped updates delay an LR. They never explain one that did not move at all.
+    has_moved = any(lr != log.lrs[0] for lr in log.lrs) or len(log.lrs) == 1
     for start in range(0, len(log.steps), _CHUNK):
         chunk = log.part(slice(start, start + _CHUNK))
         if start and _all_agree(timeline, chunk, lag):
             continue
         for index, (step, logged) in enumerate(zip(chunk.steps, chunk.lrs, strict=True), start):
             slack = log.precision.slack(logged, peak)
-            longest = max(lag, min(log.meaning.most_lag(step), lag + _MOST_SKIPPED))
+            most = meaning.most_lag(step) if has_moved else meaning.usual_lag
+            longest = max(lag, min(most, lag + _MOST_SKIPPED))
             for tried in range(lag, longest + 1):
                 if abs(timeline.lr(max(0, step - tried)) - logged) <= slack:
                     lag = tried
@@ -54,13 +57,3 @@ def _all_agree(timeline: Timeline, log: Log, lag: int) -> bool:
     planned = timeline.lrs(range(even.start - lag, even.stop - lag, stride))
     slack = log.precision.slack(min(log.lrs), timeline.curve.peak)
     return max(map(math.fabs, map(sub, planned, log.lrs))) <= slack
-
-
-def aligned(timeline: Timeline, log: Log) -> Log:
-    """The log in order, each LR at the step of the plan that it was logged for."""
-    differs_at, lag = compare(timeline, log.part(slice(ENOUGH_POINTS)))
-    if lag or differs_at is not None:
-        log = log._replace(steps=[max(0, step - log.meaning.usual_lag) for step in log.steps])
-    if log.steps == sorted(log.steps):
-        return log
-    return log.only(sorted(range(len(log.steps)), key=log.steps.__getitem__))

@@ -63,15 +63,9 @@ def planned_guess(scheduled: ScheduledRun) -> Guess:
     )
 
 
-def first_peak(log: Log) -> int:
-    """The index at which the log first stops rising."""
-    highest = log.highest()
-    return next((n for n in range(highest) if log.lrs[n + 1] < log.lrs[n]), highest)
-
-
 def best_fit(scheduled: ScheduledRun, log: Log) -> Guess | None:
     """Of the guesses that fit, one with the fewest changes. Each needs a point to spare."""
-    search = _Search(scheduled, log)
+    search = Search(scheduled, log)
     best, fewest = None, len(set(log.lrs))
     for guess in search.guesses():
         changes = sum(ours != theirs for ours, theirs in zip(guess, search.planned, strict=True))
@@ -82,13 +76,13 @@ def best_fit(scheduled: ScheduledRun, log: Log) -> Guess | None:
     return best
 
 
-class _Search:
+class Search:
     def __init__(self, scheduled: ScheduledRun, log: Log) -> None:
         self.scheduled = scheduled
         self.log = log
         self.planned = planned_guess(scheduled)
         points = list(zip(log.steps, log.lrs, strict=True))
-        self.top = top = first_peak(log)
+        self.top = top = log.first_peak()
         self.highest = points[log.highest()]
         self.early = next((point for point in points if point[1] > 0), points[0])
         # Well down the first descent, where the length tells most.
@@ -119,12 +113,16 @@ class _Search:
         clock = Clock(guess.speed) if guess.speed > 1 else scheduled.timeline.clock
         return Timeline(spec.name, curve, clock)
 
-    def error(self, guess: Guess, point: Point, lag: int) -> float:
+    def lr(self, guess: Guess, step: int) -> float:
         timeline = self.timeline(guess)
         try:
-            return timeline.noiseless(max(0, point[0] - lag)) - point[1] if timeline else math.nan
+            return timeline.noiseless(max(0, step)) if timeline else math.nan
         except (ArithmeticError, ValueError):
             return math.nan
+
+    def error(self, guess: Guess, point: Point, lag: int) -> float:
+        step, logged = point
+        return self.lr(guess, step - lag) - logged
 
     def guesses(self) -> Iterator[Guess]:
         planned, logged = self.planned, self.highest[1]
@@ -190,7 +188,7 @@ class _Search:
         def error(value: int) -> float:
             return self.error(_with(base, field, value), point, lag)
 
-        if low < high and (found := _root(error, low, high)):
+        if low < high and (found := root(error, low, high)):
             yield _with(base, field, found)
 
 
@@ -198,7 +196,7 @@ def _with(guess: Guess, field: str, value: Any) -> Guess:
     return guess._replace(**{field: value})
 
 
-def _root(error: Callable[[int], float], low: int, high: int) -> int | None:
+def root(error: Callable[[int], float], low: int, high: int) -> int | None:
     """The whole number between two others at which a monotone `error` is nearest to zero."""
     at_low, at_high = error(low), error(high)
     if not at_low * at_high <= 0 or at_low == at_high:

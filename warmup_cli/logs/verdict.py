@@ -40,12 +40,12 @@ def diagnose(scheduled: ScheduledRun, log: Log) -> Verdict:
             log.lrs[index], timeline.lr(max(0, step - min(lag, log.meaning.usual_lag)))
         )
         message = f"At step {step:,} the log has LR {logged}, and the plan {planned}. {cause.text}"
-        problem = Problem(Code.LOG_MISMATCH, message, cause.fix)
+        problem = Problem(Code.LOG_MISMATCH, message, [cause.fix])
         return Verdict(points, f"{compared}: the run did not follow the plan.", problem)
     other = None if log.max_steps in (None, total) else other_length(scheduled, log)
     if other and _length_is_yet_to_show(scheduled, last):
         message = f"{other.text} Its LRs agree up to step {last:,}, but will not in the decay."
-        problem = Problem(Code.LOG_MISMATCH, message, other.fix)
+        problem = Problem(Code.LOG_MISMATCH, message, [other.fix])
         return Verdict(points, f"{compared}: the run is set to leave the plan.", problem)
     if points < ENOUGH_POINTS:
         summary = f"{compared}: no difference, but that is too few points to tell."

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from ..core.errors import InputError
 from ..planning.scheduled import ScheduledRun
+from ..settings.fields import Fields
 from .curve_data import Column
 from .plan_table import figure, ticking
 from .terminal import Line, grid, prose, width
@@ -54,7 +55,8 @@ def curve_lines(
 
     lines = []
     for title, scheduled in zip(titles, runs, strict=False):
-        lines += prose(title + scheduled.bound.brief(), "bold", hang="  ")
+        assumed = "" if scheduled.settings.given(Fields.sched) else " (assumed)"
+        lines += prose(title + scheduled.bound.brief() + assumed, "bold", hang="  ")
     return [
         *lines,
         *prose(_summary(runs), "dim"),
@@ -69,7 +71,16 @@ def _summary(runs: Sequence[ScheduledRun]) -> str:
     if len({scheduled.warmup for scheduled in runs}) == 1:
         parts.append(f"warmup {runs[0].warmup:,}")
     if len({scheduled.timeline.curve.peak for scheduled in runs}) == 1:
-        parts.append(f"peak LR {runs[0].timeline.curve.peak:.4g}")
+        assumed = " (assumed)" if runs[0].lr_is_assumed else ""
+        parts.append(f"peak LR {runs[0].timeline.curve.peak:.4g}{assumed}")
+    elif drawn := next((scheduled for scheduled in runs if scheduled.lr_is_assumed), None):
+        parts.append(f"LR {drawn.targets.lr:.4g} (assumed)")
+    if (
+        runs[0].run.sizes.iters
+        and runs[0].settings.world_size is None
+        and runs[0].settings.known(Fields.samples)
+    ):
+        parts.append("W = 1 (assumed)")
     clocks = {scheduled.timeline.clock.ticks_in(scheduled.run.total) for scheduled in runs}
     if len(clocks) == 1 and clocks != {runs[0].run.total}:
         parts.append(ticking(runs[0]))

@@ -7,20 +7,23 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from ..answers.plan import Plan, plan_of
+from ..answers.plan import plan_of
 from ..core.counts import Sizes
 from ..core.exact import plain
 from ..core.warmup import AUTO, LONG_RUN, MOST_AUTO_STEPS, Duration, Measure
-from ..frameworks.run import DEFAULT_LR
+from ..frameworks.run import DEFAULT_LR, Run, trainer_of
 from ..planning.scheduled import ScheduledRun
+from ..planning.setup import Setup
 from ..schedules.arguments import Role
 from ..settings.durations import spelled
 from ..settings.fields import OPTIONS, Field, Fields
 from ..settings.merge import Settings
+from ..settings.remarks import Code
 from ..sources.values import Via
 from .plan_table import ticking
 from .terminal import Line, grid, prose
 
+_ADJUSTED = {Fields.samples: "filters or repeats it", Fields.world_size: "divides it"}
 _SIZE_OF_LETTER = {
     "N": "samples",
     "B": "batch",
@@ -36,68 +39,80 @@ _SIZE_OF_LETTER = {
 }
 
 
-def explanation(scheduled: ScheduledRun) -> list[Line]:
-    trainer = scheduled.run.trainer
+def explanation(setup: Setup) -> list[Line]:
     lines = [Line("Inputs", "bold")]
-    for text in grid(list(_inputs(scheduled)), "<<<"):
+    for text in grid(list(_inputs(setup)), "<<<"):
         lines += prose(text, indent="  ", hang="    ")
+    if (run := setup.run) is None:
+        return lines
+    scheduled = setup.scheduled
     lines.append(Line("Formulas", "bold"))
-    for formula in _formulas(scheduled, plan_of(scheduled)):
+    for formula in (*_counts(setup.settings, run), *(_of_schedule(scheduled) if scheduled else ())):
         lines += prose(formula, indent="  ", hang="    ")
-    lines += [Line("Schedule", "bold"), *prose(repr(scheduled.bound), indent="  ", hang="    ")]
+    if scheduled:
+        lines += [Line("Schedule", "bold"), *prose(repr(scheduled.bound), indent="  ", hang="    ")]
+    trainer = run.trainer
     return [*lines, Line(f"Trainer: {trainer.name}", "bold"), *prose(trainer.note, indent="  ")]
 
 
-def _inputs(scheduled: ScheduledRun) -> Iterator[tuple[str, str, str]]:
-    settings, bound, defaults = scheduled.settings, scheduled.bound, _defaults_in_force(scheduled)
+def _inputs(setup: Setup) -> Iterator[tuple[str, str, str]]:
+    settings, assumed = setup.settings, _assumed(setup)
+    scheduled = setup.scheduled if setup.run else None
     for field in OPTIONS.values():
         if field is Fields.sched:
             continue
-        value = settings.known(field)
-        if value is not None:
-            value = scheduled.run.trainer.name if field is Fields.trainer else value
+        value = trainer_of(settings).name if field is Fields.trainer else settings.known(field)
+        if not settings.given(field) or value is None:
+            if field in assumed:
+                yield settings.option(field), _spelled(assumed[field]), "assumed"
+        else:
             yield settings.option(field), _spelled(value), _source(settings, field)
-        elif field in defaults:
-            yield settings.option(field), _spelled(defaults[field]), "default"
+    if scheduled is None:
+        return
+    bound, origins = scheduled.bound, scheduled.matched.origins
     yield settings.option(Fields.sched), bound.spec.name, _source(settings, Fields.sched)
     for name, value in bound.arguments.items():
-        if name in scheduled.matched.origins and name in bound.typed:
-            yield f"  {name}", str(value)[:30], scheduled.matched.origins[name].key
+        if name in origins and name in bound.typed:
+            yield f"  {name}", str(value)[:30], origins[name].key
 
 
-def _defaults_in_force(scheduled: ScheduledRun) -> dict[Field[Any], object]:
-    settings = scheduled.settings
-    defaults: dict[Field[Any], object] = {Fields.world_size: 1}
-    if not settings.global_batch:
-        defaults[Fields.accum] = 1
-    if scheduled.warmup == scheduled.asked_warmup:
-        defaults[Fields.warmup] = AUTO
-    if scheduled.lr == scheduled.targets.lr and not settings.why_unknown(Fields.lr):
-        defaults[Fields.lr] = scheduled.lr
-    return defaults
+def _assumed(setup: Setup) -> dict[Field[Any], object]:
+    settings, scheduled = setup.settings, setup.scheduled
+    assumed: dict[Field[Any], object] = {Fields.world_size: 1}
+    if not settings.given(Fields.accum) and not settings.known(Fields.global_batch):
+        assumed[Fields.accum] = 1
+    if scheduled and setup.run and scheduled.warmup == scheduled.asked_warmup:
+        assumed[Fields.warmup] = AUTO
+    if scheduled and scheduled.lr_is_assumed and not settings.given(Fields.lr):
+        assumed[Fields.lr] = DEFAULT_LR
+    return assumed
 
 
 def _source(settings: Settings, field: Field[Any]) -> str:
     layer, origin = settings.layer_of(field), settings.origin(field)
-    if not settings.given(field):
-        return "default"
-    if field is Fields.samples and settings.samples != settings.before_adjustments(field):
-        file = next(layer.file.name for layer in settings.layers if layer.file)
-        return f"{origin.key}, as {file} filters or repeats it"
-    if layer is None or origin.via is Via.OPTION:
-        return "option"
-    if origin.via is Via.KEY:
-        return f"{origin.key} in {Path(origin.file or '').name}"
-    if origin.via is Via.LOG:
-        return layer.name
-    if field is Fields.trainer:
-        return f"the kind of config: {layer.name}"
-    return f"{layer.name}'s default for {origin.key}"
+    if layer is None:
+        return "option" if settings.given(field) and field is not Fields.steps else "assumed"
+    if origin.via is Via.OPTION:
+        source = "option"
+    elif origin.via is Via.KEY:
+        source = f"{origin.key} in {Path(origin.file or '').name}:{origin.line or '?'}"
+    elif origin.via is Via.LOG:
+        source = layer.name
+    elif field is Fields.trainer:
+        source = f"the kind of config: {layer.name}"
+    else:
+        source = f"{layer.name}'s default for {origin.key}"
+    stated = settings.before_adjustments(field) if field in _ADJUSTED else None
+    if stated and stated != settings.known(field):
+        return f"{source} ({stated:,}), as the config {_ADJUSTED[field]}"
+    return source
 
 
 def _spelled(value: object) -> str:
     if isinstance(value, Duration):
         return spelled(value)
+    if isinstance(value, frozenset):
+        return ",".join(sorted(value))
     return str(plain(value)) if isinstance(value, Fraction) else str(value)
 
 
@@ -110,14 +125,13 @@ def _worked(name: str, formula: str, sizes: Sizes, result: object) -> str:
     return " = ".join(steps) + (" (in floats)" if in_floats else "")
 
 
-def _formulas(scheduled: ScheduledRun, plan: Plan) -> Iterator[str]:
-    settings, run = scheduled.settings, scheduled.run
+def _counts(settings: Settings, run: Run) -> Iterator[str]:
     counting, sizes, batch = run.trainer.counting, run.sizes, settings.known(Fields.batch)
-    if batch and settings.global_batch:
+    if batch and sizes.global_batch and settings.global_batch:
         yield _worked("A", "G / (B * W)", sizes, sizes.accum)
-    elif batch:
+    elif batch and sizes.global_batch:
         yield _worked("G", "B * A * W", sizes, sizes.global_batch)
-    if settings.known(Fields.samples):
+    if sizes.iters and settings.known(Fields.samples):
         yield _worked("I", counting.iters_rule(sizes.drop_last).formula, sizes, sizes.iters)
     if sizes.per_epoch:
         yield _worked("S", counting.per_epoch.formula, sizes, plain(sizes.per_epoch))
@@ -130,12 +144,17 @@ def _formulas(scheduled: ScheduledRun, plan: Plan) -> Iterator[str]:
         )
     else:
         yield f"T = {settings.name(Fields.steps)} = {run.total}"
-    yield _warmup(scheduled)
-    if plan.total_tokens:
+    if run.tokens_per_step:
         yield (
             f"tokens = T * G * seq_len = {run.total} * {sizes.global_batch} * {settings.seq_len} ="
-            f" {plan.total_tokens}"
+            f" {run.total * run.tokens_per_step}"
         )
+
+
+def _of_schedule(scheduled: ScheduledRun) -> Iterator[str]:
+    settings, run, sizes = scheduled.settings, scheduled.run, scheduled.run.sizes
+    plan = plan_of(Setup.of(scheduled), without_fix=set(Code))
+    yield _warmup(scheduled)
     if settings.base_batch:
         growth = f"{sizes.global_batch} / {settings.base_batch}"
         scale = "sqrt({})" if settings.lr_scale == "sqrt" else "{}"

@@ -12,6 +12,7 @@ from ..core.errors import InputError
 from ..wording import shown, with_point
 
 _OF_A_FINDING = ("code", "severity", "message", "fix")
+_PLACE = ("file", "line")
 
 
 def scalar(value: object) -> str:
@@ -20,8 +21,14 @@ def scalar(value: object) -> str:
     return with_point(text) if isinstance(value, float) else text
 
 
-def findings_json(findings: Iterable[Finding]) -> list[dict[str, str]]:
-    return [{key: getattr(finding, key) for key in _OF_A_FINDING} for finding in findings]
+def findings_json(findings: Iterable[Finding]) -> list[dict[str, object]]:
+    return [
+        {
+            key: getattr(finding, key)
+            for key in (_OF_A_FINDING + _PLACE if finding.file else _OF_A_FINDING)
+        }
+        for finding in findings
+    ]
 
 
 def plan_record(plan: Plan) -> dict[str, object]:

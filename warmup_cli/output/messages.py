@@ -12,7 +12,9 @@ _STYLES = {"error": "bold red", "warning": "bold yellow"}
 def finding_lines(findings: Iterable[Finding]) -> list[Line]:
     lines = []
     for finding in findings:
-        lines.append(Line(f"{finding.severity}: {finding.code}", _STYLES[finding.severity]))
+        place = ":".join(str(part) for part in (finding.file, finding.line) if part)
+        head = f"{finding.severity}: {finding.code}"
+        lines.append(Line(f"{place}: {head}" if place else head, _STYLES[finding.severity]))
         lines += prose(finding.message, indent="  ")
         lines += prose(f"Fix: {finding.fix}", indent="  ")
     return lines

@@ -2,6 +2,7 @@
 
 from ..answers.check import Report
 from ..planning.scheduled import ScheduledRun
+from ..planning.setup import Setup
 from ..settings.fields import Fields
 from .messages import finding_lines
 from .terminal import Line, prose
@@ -10,23 +11,41 @@ from .terminal import Line, prose
 def report_record(report: Report) -> dict[str, object]:
     from .machine import findings_json
 
-    record: dict[str, object] = {"findings": findings_json(report.findings)}
+    record: dict[str, object] = {
+        "findings": findings_json(report.findings),
+        "unchecked": [each._asdict() for each in report.unchecked],
+    }
     if report.log:
         record["log"] = report.log._asdict()
     return record
 
 
-def report_lines(report: Report, scheduled: ScheduledRun) -> list[Line]:
+def report_lines(report: Report, setup: Setup | None) -> list[Line]:
+    """`setup` is that of the one run that was checked, or None for several."""
     lines = finding_lines(report.findings)
     if not lines:
-        is_open = report.log and report.log.followed is None
-        opening = "The plan is sound" if is_open else "All is well"
-        lines = prose(f"{opening}: {_summary(scheduled)}.", "green")
+        lines = prose(_verdict(report, setup), "" if report.unchecked else "green")
+    for file, reason in report.unchecked:
+        where = f"{file}: " if setup is None else ""
+        lines += prose(f"{where}Not checked: {reason}", "yellow", hang="  ")
     return lines + (prose(report.log.summary) if report.log else [])
+
+
+def _verdict(report: Report, setup: Setup | None) -> str:
+    if report.unchecked:
+        return "No finding in what could be checked."
+    if setup is None or setup.scheduled is None:
+        return "All is well."
+    is_open = report.log and report.log.followed is None
+    return f"{'The plan is sound' if is_open else 'All is well'}: {_summary(setup.scheduled)}."
 
 
 def _summary(scheduled: ScheduledRun) -> str:
     """Names W, which no config states and users forget."""
-    run = scheduled.run
-    world = f" at W = {run.sizes.world_size}" if scheduled.settings.known(Fields.samples) else ""
-    return f"{run.total:,} steps{world}, warmup {scheduled.warmup:,}, {scheduled.timeline.name}"
+    run, settings = scheduled.run, scheduled.settings
+    steps, schedule = f"{run.total:,} steps", scheduled.timeline.name
+    if settings.known(Fields.samples):
+        steps += f" at W = {settings.world_size}" if settings.world_size else " at W = 1 (assumed)"
+    if not settings.given(Fields.sched):
+        schedule += " (assumed)"
+    return f"{steps}, warmup {scheduled.warmup:,}, {schedule}"

@@ -1,19 +1,18 @@
-"""--format config: a plan's counts in its trainer's own keys and syntax."""
+"""--format config: a plan in its trainer's own keys and syntax."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from ..answers.plan import plan_of
-from ..core.exact import plain
-from ..frameworks.keys import Outline, written
-from ..planning.scheduled import ScheduledRun
+from ..answers.trainer_keys import Choice, best_keys, outline_of, printing_trainer
+from ..frameworks.keys import written
+from ..frameworks.printing import Values
+from ..frameworks.trainer import Trainer
+from ..planning.setup import Setup
 from ..settings.fields import Fields
-from ..settings.merge import Settings
-from ..sources.values import FLAGS, JSON, PYTHON, YAML, Syntax, Via
+from ..sources.values import FLAGS, JSON, PYTHON, YAML, Syntax
 from .machine import scalar
-
-Values = Mapping[str, object]
+from .python_snippet import scheduler_lines, ticks_each_step
 
 
 class Snippet(NamedTuple):
@@ -38,61 +37,66 @@ def _yaml(section: dict[str, Any], indent: str = "") -> Iterator[str]:
             yield f"{indent}{key}:"
             yield from _yaml(value, indent + "  ")
         else:
-            yield f"{indent}{key}: {scalar(value)}"
+            yield f"{indent}{key}: {_yaml_value(value)}"
+
+
+def _yaml_value(value: object) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_yaml_value, value))}]"
+    return value if isinstance(value, str) else scalar(value)  # a word is one of the trainer's own
 
 
 _WRITERS: dict[Syntax, Callable[[Values, str], str]] = {
     YAML: lambda values, remark: "\n".join((f"# {remark}", *_yaml(_nested(values)))),
-    PYTHON: lambda values, remark: "\n".join(
-        (f"# {remark}", *(f"{key} = {value!r}" for key, value in values.items()))
-    ),
     JSON: lambda values, remark: json.dumps(_nested(values), indent=2),
     FLAGS: lambda values, remark: " \\\n".join(f"--{key} {value}" for key, value in values.items()),
 }
 
 
-def snippet(scheduled: ScheduledRun) -> Snippet:
-    settings, run = scheduled.settings, scheduled.run
-    outline = _outline(scheduled)
-    values = written(run.trainer.keys, outline)
-    remark = f"{run.total} optimizer steps"
-    if outline.batch:
-        remark += (
-            f" on {outline.world_size} {'process' if outline.world_size == 1 else 'processes'}"
-        )
-    return Snippet(_WRITERS[run.trainer.syntax](values, remark), list(_notes(settings, values)))
+def snippet(setup: Setup) -> Snippet:
+    trainer, recipe = printing_trainer(setup)
+    if trainer.syntax is PYTHON:
+        return Snippet(_python(setup, trainer), list(_assumptions(setup)))
+    choice = best_keys(setup, trainer, recipe)
+    text = _WRITERS[trainer.syntax](choice.keys.values, _remark(setup))
+    return Snippet(text, [*_assumptions(setup), *_on_pasting(choice, setup, trainer)])
 
 
-def _outline(scheduled: ScheduledRun) -> Outline:
-    settings, run, plan = scheduled.settings, scheduled.run, plan_of(scheduled)
-    lr_was_set = settings.given(Fields.lr) or settings.base_batch or plan.lr != scheduled.targets.lr
-    return Outline(
-        batch=settings.known(Fields.batch),
-        accum=plan.accum,
-        world_size=run.sizes.world_size,
-        global_batch=plan.global_batch,
-        drop_last=settings.drop_last or None,
-        seq_len=settings.seq_len,
-        epochs=plain(settings.epochs) if settings.epochs and run.by_epochs else None,
-        steps=None if run.by_epochs else run.total,
-        warmup=plan.warmup,
-        lr=plan.lr if lr_was_set else None,
-        per_epoch=run.sizes.per_epoch,
-        total=run.total,
-        scheduler_steps=plan.scheduler_steps,
-        scheduler_warmup=plan.scheduler_warmup,
-        schedule=scheduled.bound,
-        option=settings.option,
-    )
+def _remark(setup: Setup) -> str:
+    settings, remark = setup.settings, f"{setup.require_run().total} optimizer steps"
+    if not settings.known(Fields.batch):
+        return remark
+    if settings.world_size is None:
+        return f"{remark} on 1 process (assumed)"
+    return f"{remark} on {settings.world_size} process{'' if settings.world_size == 1 else 'es'}"
 
 
-def _notes(settings: Settings, values: Values) -> Iterator[str]:
-    shaping = (Fields.sched, Fields.min_lr, Fields.warmup_lr)
-    if any(settings.is_option(field) and settings.known(field) for field in shaping):
+def _python(setup: Setup, trainer: Trainer) -> str:
+    outline, scheduled = outline_of(setup, recipe=None), setup.scheduled
+    if scheduled and ticks_each_step(scheduled):
+        outline = outline._replace(interval="step")
+    values = written(trainer.keys, outline)
+    assignments = [f"{key} = {value!r}" for key, value in values.items() if value is not None]
+    building = scheduler_lines(scheduled) if scheduled else []
+    return "\n".join((f"# {_remark(setup)}", *assignments, *building))
+
+
+def _assumptions(setup: Setup) -> Iterator[str]:
+    settings, scheduled = setup.settings, setup.scheduled
+    if scheduled and not settings.given(Fields.sched):
+        yield f"the cosine is only assumed; {settings.option(Fields.sched)} sets the schedule"
+    if scheduled and scheduled.lr_is_assumed:
         yield (
-            "these are the counts and the peak; set the schedule's shape, start and floor yourself"
+            f"no LR was given: any value here that depends on it assumes"
+            f" {scheduled.targets.lr:g}; {settings.option(Fields.lr)} sets it"
         )
-    for field in (Fields.warmup, Fields.steps, Fields.epochs):
-        origin = settings.origin(field)
-        if origin.via is Via.KEY and origin.key not in values:
-            yield f"these keys replace {origin.key}: remove it from the config"
+
+
+def _on_pasting(choice: Choice, setup: Setup, trainer: Trainer) -> Iterator[str]:
+    if choice.shortfall:
+        yield f"no schedule of {trainer.name} was found to give this curve; {choice.shortfall}"
+    by_file: dict[str | None, list[str]] = {}
+    for origin in choice.keys.removed:
+        by_file.setdefault(origin.file, []).append(".".join(origin.path))
+    for file, keys in by_file.items():
+        yield f"these keys replace {', '.join(keys)}: remove that from {file}"

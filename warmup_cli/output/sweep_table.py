@@ -11,7 +11,7 @@ from ..core.exact import ceil_div
 from ..wording import percent
 from .machine import findings_json
 from .plan_table import figure
-from .terminal import Line, grid, prose, width
+from .terminal import Line, grid, printable, prose, width
 
 _INPUTS = ("samples", "batch", "world_size")
 _HEADS = {
@@ -47,7 +47,7 @@ def csv_rows(cells: Sequence[Cell]) -> Iterator[Sequence[object]]:
     yield (*COLUMNS, "findings", "error")
     for cell in cells:
         # A spreadsheet would take a leading dash for a formula.
-        yield (*_values(cell), _codes(cell), cell.error and f"impossible: {cell.error}")
+        yield (*_values(cell), _codes(cell), cell.error and f"impossible: {printable(cell.error)}")
 
 
 def _codes(cell: Cell) -> str:
@@ -67,7 +67,7 @@ def sweep_lines(cells: Sequence[Cell]) -> list[Line]:
         shown.pop("lr", None)
     texts = {_HEADS[name]: _figures(values, name == "lr") for name, values in shown.items()}
     pairs = zip(by_column["warmup"], by_column["total_steps"], strict=True)
-    texts["share"] = [percent(warmup, total) if total else "-" for warmup, total in pairs]
+    texts["share"] = ["-" if warmup is None else percent(warmup, total) for warmup, total in pairs]
     heads = sorted(texts, key=lambda head: head in ("ticks", "w.ticks", "lr"))
     room = width()
     # What never changes goes first in a narrow terminal, then what follows from the rest.

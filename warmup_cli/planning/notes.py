@@ -5,30 +5,58 @@ from collections.abc import Iterator
 
 from ..core.exact import plain
 from ..core.phases import DROP
+from ..frameworks.run import Run
 from ..schedules.arguments import Role
 from ..settings.fields import Fields
+from ..settings.merge import Settings
 from .scheduled import ScheduledRun
+from .setup import Setup
 
 
-def notes_of(scheduled: ScheduledRun) -> list[str]:
-    run = scheduled.run
-    caveat = run.trainer.caveat(run.sizes)
+def notes_of(setup: Setup) -> list[str]:
+    settings, run, scheduled = setup.settings, setup.run, setup.scheduled
+    notes = [*_how_it_was_read(setup), *(r for r in settings.remarks() if isinstance(r, str))]
+    if run:
+        notes += [*filter(None, [run.trainer.caveat(run.sizes)]), *_unused_length(settings, run)]
+    if run and scheduled:
+        notes += [*_unused(scheduled), *_odd_warmup(scheduled), *_odd_drops(scheduled)]
+    if scheduled:
+        notes += _left_out(scheduled)
+    return notes
+
+
+def _how_it_was_read(setup: Setup) -> Iterator[str]:
+    settings, layer = setup.settings, setup.settings.file_layer
+    if layer is None:
+        return
+    assumed = ""
+    if setup.run and setup.run.sizes.global_batch and settings.world_size is None:
+        assumed = f"; W = 1 is assumed ({settings.option(Fields.world_size)} sets it)"
+    yield f"{layer.file} is read as a config of {layer.name}{assumed}"
+
+
+def _left_out(scheduled: ScheduledRun) -> list[str]:
+    """Arguments whose default differs between versions of the library."""
+    settings, matched = scheduled.settings, scheduled.matched
+    if not settings.known(Fields.lr):
+        return []
     return [
-        *(remark for remark in scheduled.settings.remarks() if isinstance(remark, str)),
-        *filter(None, [caveat]),
-        *_unused(scheduled),
-        *_odd_warmup(scheduled),
-        *_odd_drops(scheduled),
+        each.accepts.if_left_out
+        for name, each in matched.spec.arguments.items()
+        if each.accepts.if_left_out and name not in matched.typed
     ]
 
 
-def _unused(scheduled: ScheduledRun) -> Iterator[str]:
-    settings, run, schedule = scheduled.settings, scheduled.run, scheduled.timeline.name
+def _unused_length(settings: Settings, run: Run) -> Iterator[str]:
     name = settings.name
     if settings.epochs and not run.by_epochs:
         yield f"{name(Fields.steps)} decides the length, not {name(Fields.epochs)}"
     elif settings.steps and settings.steps != run.total:
         yield f"{name(Fields.epochs)} ends the run before {name(Fields.steps)} does"
+
+
+def _unused(scheduled: ScheduledRun) -> Iterator[str]:
+    settings, schedule, name = scheduled.settings, scheduled.timeline.name, scheduled.settings.name
     lr_is_given = settings.known(Fields.lr) or settings.base_batch
     if lr_is_given and not math.isclose(scheduled.lr, scheduled.targets.lr):
         yield f"{schedule} sets its own peak, {scheduled.lr:.4g}; {name(Fields.lr)} is not used"
@@ -57,30 +85,13 @@ def _odd_warmup(scheduled: ScheduledRun) -> Iterator[str]:
 
 
 def _odd_drops(scheduled: ScheduledRun) -> Iterator[str]:
-    """Any plateau may be meant, so these are not findings; but a wrong clock gives both."""
-    timeline, run = scheduled.timeline, scheduled.run
-    final = timeline.curve.phases[-1]
-    stairs = next(
-        (p.turns for p in timeline.curve.phases if p.turns and p.turns.name == DROP), None
-    )
-    if stairs is None or scheduled.length_is_a_guess:
+    """A run without a drop may be meant, so it is no finding; but a wrong clock gives it too."""
+    timeline, clock = scheduled.timeline, scheduled.timeline.clock
+    every_turns = (phase.turns for phase in timeline.curve.phases)
+    stairs = next((turns for turns in every_turns if turns and turns.name == DROP), None)
+    if stairs is None or scheduled.length_is_a_guess or not math.isfinite(stairs.tick(1)):
         return
-    passed = stairs.passed(timeline.clock.tick(run.total - 1))
-    if passed <= 0 and math.isfinite(stairs.tick(1)):
-        by_epoch = "" if timeline.clock.interval == "step" else ": it ticks by epochs"
-        yield (
-            "the run ends before the first drop, at step"
-            f" {timeline.clock.first_step(stairs.tick(1)):,}{by_epoch}"
-        )
-    elif (
-        passed > 0
-        and final.turns
-        and run.epochs
-        and stairs.tick(passed) <= min(run.epochs, run.sizes.per_epoch - 1)
-    ):
-        yield (
-            "every drop falls in the first epoch, by step"
-            f" {timeline.clock.first_step(stairs.tick(passed)):,};"
-            " if those are epochs, the scheduler is on the wrong clock (see"
-            f" {run.option(Fields.interval)})"
-        )
+    if stairs.passed(clock.tick(scheduled.run.total - 1)) <= 0:
+        by_epoch = "" if clock.interval == "step" else ": it ticks by epochs"
+        first = clock.first_step(stairs.tick(1))
+        yield f"the run ends before the first drop, at step {first:,}{by_epoch}"

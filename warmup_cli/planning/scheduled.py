@@ -12,6 +12,7 @@ from ..frameworks.registry import CATALOG
 from ..frameworks.run import Run, count_run, dataset_options, peak_lr, trainer_of
 from ..schedules.arguments import Role, Targets
 from ..schedules.binding import Bound, bind, filled_by_settings
+from ..schedules.library import REQUIRED
 from ..schedules.matching import Match, match
 from ..settings.fields import Fields
 from ..settings.merge import Settings
@@ -41,6 +42,18 @@ class ScheduledRun(NamedTuple):
         return float(self.bound.value(Role.LR) or self.targets.lr)
 
     @property
+    def lr_is_assumed(self) -> bool:
+        """Whether the curve is drawn with an LR that no option, file or call gave."""
+        if self.settings.known(Fields.lr):
+            return False
+        spec = self.bound.spec
+        if (peak := spec.roles.get(Role.LR)) is None:
+            return Role.LR not in spec.ignores
+        if self.matched.origins.get(peak) == self.settings.origin(Fields.lr):  # filled from it
+            return True
+        return peak not in self.bound.typed and spec.arguments[peak].default in (REQUIRED, None)
+
+    @property
     def cooldown(self) -> int:
         """The last steps, which are meant to be at the floor."""
         epochs = self.settings.cooldown_epochs
@@ -59,7 +72,9 @@ def match_schedule(settings: Settings) -> Match:
     try:
         return match(call, CATALOG, origin.key, trainer_of(settings).name)
     except InputError as error:
-        raise InputError(f"{origin.file}: {error}" if origin.file else str(error)) from None
+        if origin.file is None:
+            raise
+        raise InputError(f"{origin.place}: {error}") from None
 
 
 def lay_schedule(settings: Settings) -> ScheduledRun:
@@ -115,7 +130,8 @@ def _scheduler_clock(settings: Settings, run: Run, matched: Match) -> Clock | No
     """None if the run does not say how often it ticks."""
     per_epoch, spec, stepping = run.sizes.per_epoch, matched.spec, run.trainer.stepping
     by_epoch = bool(per_epoch and matched.value(Role.IN_EPOCHS))
-    interval = settings.interval or ("epoch" if by_epoch else "step")
+    usual = stepping.interval if per_epoch and not spec.is_own else "step"
+    interval = settings.interval or ("epoch" if by_epoch else usual)
     if interval != "step" and not per_epoch:
         raise InputError(
             f"{settings.name(Fields.interval)} needs epochs: give {dataset_options(run.option)}"

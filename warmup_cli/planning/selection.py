@@ -48,7 +48,7 @@ def _listed(text: str, name: str) -> list[float]:
     return steps
 
 
-def window(selection: Selection, total: int, option: Naming) -> range:
+def window(selection: Selection, last_step: int, option: Naming) -> range:
     """The steps of `range`, with both ends included."""
     name = option("range")
     if selection.at is not None and selection.range is not None:
@@ -57,7 +57,7 @@ def window(selection: Selection, total: int, option: Naming) -> range:
     if not colon:
         raise InputError(f"{name} must be FIRST:LAST, as in 0:500, not {shown(selection.range)}")
     start = count_or_zero(first, name) if first.strip() else 0
-    end = count_or_zero(last, name) if last.strip() else total - 1
+    end = count_or_zero(last, name) if last.strip() else last_step
     if start > end:
         raise InputError(f"{name} must not end ({end}) before it starts ({start})")
     return range(start, end + 1)

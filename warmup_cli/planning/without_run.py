@@ -13,7 +13,7 @@ _OF_A_RUN = (Fields.samples, Fields.iters_per_epoch, Fields.epochs, Fields.steps
 
 
 def describes_run(settings: Settings) -> bool:
-    return any(layer.file for layer in settings.layers) or any(map(settings.given, _OF_A_RUN))
+    return settings.file_layer is not None or any(map(settings.given, _OF_A_RUN))
 
 
 def _lasting(settings: Settings, steps: int) -> Settings:

@@ -23,11 +23,15 @@ class Role(StrEnum):
 
     LENGTH = auto()
     PERIOD = auto()  # of a cycle, or between drops
+    PART_OF_LENGTH = auto()  # what the length is worked out from, where it is not given
+    MILESTONES = auto()
+    FACTOR = auto()  # on the LR, at each drop or cycle
     WARMUP = auto()
     WARMUP_SHARE = auto()
     PREFIX = auto()  # whether the decay waits for the warmup
     LR = auto()
     MIN_LR = auto()
+    MIN_LR_SHARE = auto()  # beside an argument that takes the floor itself
     WARMUP_LR = auto()
     RESUME = auto()
     IN_EPOCHS = auto()
@@ -72,6 +76,9 @@ class Accepts(NamedTuple):
     # Its value when it is left out and has no default, given the other arguments.
     fill: Callable[[Targets, Mapping[str, object]], object] | None = None
     unit: Unit | None = None
+    # What makes sense, for telling the library's class from a project's own of the same name.
+    usual: Callable[[Any], bool] = lambda value: True
+    if_left_out: str = ""  # a note, where versions of the library differ
 
 
 class NeedsOption(InputError):
@@ -146,6 +153,10 @@ def _truth(value: object, name: str) -> object:
     return bool(value)
 
 
+def _below_one(value: float) -> bool:
+    return value < 1
+
+
 positive = number("a number above 0", lambda x: x > 0)
 non_negative = number("a number from 0 up", lambda x: x >= 0)
 whole = number("a whole number from 0 up", lambda x: x >= 0 and x % 1 == 0)
@@ -159,13 +170,20 @@ _lr = _one_group(non_negative)
 Positive = Annotated[float, Accepts(positive)]
 NonNegative = Annotated[float, Accepts(non_negative)]
 Whole = Annotated[int, Accepts(whole)]
+Factor = Annotated[float, Accepts(non_negative, roles=(Role.FACTOR,))]
 Flag = Annotated[bool, Accepts(_truth)]
 Ignored = Annotated[object, Accepts(lambda value, name: None, roles=(Role.IGNORED,))]
 Prefix = Annotated[bool, Accepts(_truth, roles=(Role.PREFIX,))]
 InEpochs = Annotated[bool, Accepts(_truth, roles=(Role.IN_EPOCHS,))]
 Resume = Annotated[int, Accepts(_resume, roles=(Role.RESUME,))]
 Length = Annotated[
-    float, Accepts(positive, roles=(Role.LENGTH,), fill=lambda targets, given: targets.length)
+    float,
+    Accepts(
+        positive,
+        roles=(Role.LENGTH,),
+        fill=lambda targets, given: targets.length,
+        usual=lambda ticks: ticks >= 1,
+    ),
 ]
 Warmup = Annotated[
     float, Accepts(non_negative, roles=(Role.WARMUP,), fill=lambda targets, given: targets.warmup)
@@ -173,11 +191,21 @@ Warmup = Annotated[
 Peak = Annotated[
     float, Accepts(_one_group(positive), roles=(Role.LR,), fill=lambda targets, given: targets.lr)
 ]
-Floor = Annotated[float, Accepts(_lr, roles=(Role.MIN_LR,), fill=lambda targets, given: 0.0)]
-Start = Annotated[float, Accepts(_lr, roles=(Role.WARMUP_LR,), fill=lambda targets, given: 0.0)]
-StartAndFloor = Annotated[float, Accepts(_lr, roles=(Role.WARMUP_LR, Role.MIN_LR))]
-FloorShare = Annotated[float, Accepts(non_negative, roles=(Role.MIN_LR,), unit=Unit.SHARE_OF_LR)]
-StartShare = Annotated[float, Accepts(non_negative, roles=(Role.WARMUP_LR,), unit=Unit.SHARE_OF_LR)]
+Floor = Annotated[
+    float, Accepts(_lr, roles=(Role.MIN_LR,), fill=lambda targets, given: 0.0, usual=_below_one)
+]
+Start = Annotated[
+    float, Accepts(_lr, roles=(Role.WARMUP_LR,), fill=lambda targets, given: 0.0, usual=_below_one)
+]
+StartAndFloor = Annotated[
+    float, Accepts(_lr, roles=(Role.WARMUP_LR, Role.MIN_LR), usual=_below_one)
+]
+FloorShare = Annotated[
+    float, Accepts(non_negative, roles=(Role.MIN_LR,), unit=Unit.SHARE_OF_LR, usual=_below_one)
+]
+StartShare = Annotated[
+    float, Accepts(non_negative, roles=(Role.WARMUP_LR,), unit=Unit.SHARE_OF_LR, usual=_below_one)
+]
 
 # Where None is a value of its own, nothing is filled in.
 Maybe = Annotated[float | None, Accepts(non_negative)]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ..core.errors import InputError
 from ..core.phases import Curve
-from ..settings.fields import Fields
+from ..settings.fields import Field, Fields
 from ..settings.merge import Settings
 from ..sources.values import NOTHING, Unit
 from .arguments import FIELD_OF_ROLE, NeedsOption, Role, Targets
@@ -97,6 +97,11 @@ def in_its_unit(spec: Spec, name: str, value: float, lr: float) -> float:
     return value / lr if spec.arguments[name].accepts.unit is Unit.SHARE_OF_LR else value
 
 
+def _refuse_option(field: Field[Any], spec: Spec, settings: Settings) -> None:
+    if settings.is_option(field):
+        raise InputError(f"{settings.name(field)}: {spec.name} has no argument for it")
+
+
 def filled_by_settings(matched: Match, targets: Targets, settings: Settings) -> dict[str, Any]:
     """The arguments that the warmup, the floor, the start and the LR decide.
 
@@ -106,6 +111,8 @@ def filled_by_settings(matched: Match, targets: Targets, settings: Settings) -> 
     spec = matched.spec
     filled: dict[str, Any] = {}
     if spec.is_own:
+        for role in sorted({*spec.ignores} - {Role.LR}):  # the optimizer needs an LR all the same
+            _refuse_option(FIELD_OF_ROLE[role], spec, settings)
         return filled
     wanted = {
         Role.WARMUP: targets.warmup if targets.warmup_is_given else None,
@@ -117,8 +124,8 @@ def filled_by_settings(matched: Match, targets: Targets, settings: Settings) -> 
         if value is None:
             continue
         if name is None:
-            if settings.is_option(field):
-                raise InputError(f"{settings.name(field)}: {spec.name} has no argument for it")
+            if value or role is not Role.MIN_LR:  # a floor of 0 is no floor
+                _refuse_option(field, spec, settings)
             continue
         typed_stands = name in matched.typed and not settings.outranks(field, Fields.sched)
         if typed_stands and not settings.is_option(field):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 
-from ..core.errors import InputError
+from ..core.errors import InputError, UnknownSchedule
 from ..wording import nearest, shown
 from . import own
 from .library import Library, Spec
@@ -59,7 +59,7 @@ class Catalog:
 
     def _unknown(self, name: str, label: str) -> InputError:
         if any(word in name.lower() for word in _LOSS_DRIVEN):
-            return InputError(
+            return UnknownSchedule(
                 f"{label}: {shown(name)} depends on the loss, so no plan can tell its LR"
             )
         known: dict[str, list[str]] = {}

@@ -26,12 +26,17 @@ class Argument(NamedTuple):
 
 class Spec:
     def __init__(
-        self, library: "Library", names: tuple[str, ...], build: Callable[..., Curve | Call]
+        self,
+        library: "Library",
+        names: tuple[str, ...],
+        build: Callable[..., Curve | Call],
+        ignores: tuple[Role, ...],
     ) -> None:
         self.library = library
         self.names = names
         self.name = f"{library.prefix}.{names[0]}" if library.prefix else names[0]
         self.build = build
+        self.ignores = ignores  # the targets that an own schedule has no use for
         self.is_own = not library.prefix
 
     @cached_property
@@ -74,17 +79,21 @@ class Library:
         also_accepts: tuple[str, ...] = (),
         priority: int = 0,
         chains: bool = False,
+        has_namesakes: bool = False,
+        module: str = "",
     ) -> None:
         self.prefix = prefix
         self.roots = (prefix, *roots)  # how an import path to it may begin
         self.also_accepts = also_accepts  # arguments of other versions, without effect
         self.priority = priority  # for a name that nothing else tells from its namesakes
         self.chains = chains  # its schedulers can be parts of a SequentialLR
+        self.has_namesakes = has_namesakes  # many projects define classes of the same names
+        self.module = module  # to import them from, if a plain torch loop can step them
         self.specs: list[Spec] = []
 
-    def schedule(self, *names: str) -> Callable[[Build], Build]:
+    def schedule(self, *names: str, ignores: tuple[Role, ...] = ()) -> Callable[[Build], Build]:
         def register(build: Build) -> Build:
-            self.specs.append(Spec(self, names, build))
+            self.specs.append(Spec(self, names, build, ignores))
             return build
 
         return register

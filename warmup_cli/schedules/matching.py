@@ -18,10 +18,21 @@ class Match(NamedTuple):
     spec: Spec
     typed: Mapping[str, Any]
     origins: Mapping[str, Origin] = NOTHING  # as in Call
+    section: Origin | None = None
 
     def origin(self, name: str) -> Origin:
         origin = self.origins.get(name) or argument(name)
+        if name not in self.origins and (section := self.section):
+            origin = section._replace(key=f"{section.key}.{name}", path=(*section.path, name))
         return origin._replace(unit=origin.unit or self.spec.arguments[name].accepts.unit)
+
+    def as_call(self) -> Call:
+        parts = self.spec.roles.get(Role.PARTS)
+        keywords = {
+            name: [part.as_call() for part in value] if name == parts else value
+            for name, value in self.typed.items()
+        }
+        return Call(self.spec.name, keywords=keywords, origins=self.origins)
 
     def label(self, name: str) -> str:
         return self.origins[name].key if name in self.origins else f"{self.spec.name}: {name}"
@@ -41,14 +52,28 @@ def match(call: Call, catalog: Catalog, label: str, trainer: str = "") -> Match:
     """`label` is the option or key that gave the call."""
     spec = catalog.find(call.name, label, trainer, call.keywords)
     typed: dict[str, Any] = {}
-    matched = Match(spec, typed, call.origins)
+    matched = Match(spec, typed, call.origins, call.section)
     for name, value in _by_name(spec, call).items():
         accepts, default = spec.arguments[name]
         if value is not None or default is not None:
             typed[name] = accepts.read(value, matched.label(name))
+    if spec.library.has_namesakes and "." not in call.name:
+        _refuse_namesake(matched, call, label)
     if (parts := spec.roles.get(Role.PARTS)) in typed:
         typed[parts] = [match(part, catalog, label, trainer) for part in typed[parts]]
     return match(_forwarded(matched), catalog, label, trainer) if spec.forwards else matched
+
+
+def _refuse_namesake(matched: Match, call: Call, label: str) -> None:
+    """A keyword vouches for its library; a position does not."""
+    spec = matched.spec
+    for name, value in matched.typed.items():
+        if name not in call.keywords and not spec.arguments[name].accepts.usual(value):
+            raise InputError(
+                f"{label}: {name}={value} makes no sense for {spec.name}, so this may be a"
+                f" project's own {call.name}, whose curve is not known here. If it is the"
+                f" library's, write {spec.name}"
+            )
 
 
 def _forwarded(matched: Match) -> Call:

@@ -12,6 +12,7 @@ from .library import Library
 
 LIBRARY = Library("")
 
+_Factor = Annotated[float, Accepts(positive, roles=(Role.FACTOR,))]
 _SHAPES = {"linear": phases.linear_down, "cosine": phases.cosine_down, "1-sqrt": phases.sqrt_down}
 
 
@@ -45,7 +46,7 @@ def _decaying(targets: Targets, shape: phases.Shape) -> Curve:
     )
 
 
-@LIBRARY.schedule("constant")
+@LIBRARY.schedule("constant", ignores=(Role.MIN_LR,))
 def constant(targets: Targets) -> Curve:
     """lr"""
     return _after_warmup(targets, level(HOLD, 0, targets.lr))
@@ -76,7 +77,7 @@ def inverse_sqrt(targets: Targets) -> Curve:
     return _after_warmup(targets, level(HOLD, 0, targets.lr), *tail)
 
 
-@LIBRARY.schedule("noam")
+@LIBRARY.schedule("noam", ignores=(Role.LR, Role.MIN_LR, Role.WARMUP_LR))
 def noam(targets: Targets, d_model: Positive = 512, factor: Positive = 1) -> Curve:
     """factor / sqrt(d_model) * min(s^-0.5, s * w^-1.5), s = t + 1
 
@@ -118,7 +119,7 @@ def restarts(
         Accepts(_spelled, roles=(Role.PERIOD,), fill=lambda targets, _: max(1, _rest(targets) / 4)),
     ],
     mul: Annotated[float, Accepts(number("a number from 1 up", lambda x: x >= 1))] = 1,
-    decay: Positive = 1,
+    decay: _Factor = 1,
 ) -> Curve:
     """cosine cycles of period * mul^i steps, with peak lr * decay^i
 
@@ -150,8 +151,11 @@ def _half_and_three_quarters(targets: Targets, given: object) -> list[float]:
 @LIBRARY.schedule("step")
 def step(
     targets: Targets,
-    at: Annotated[list[float | str], Accepts(_milestones, fill=_half_and_three_quarters)],
-    gamma: Positive = 0.1,
+    at: Annotated[
+        list[float | str],
+        Accepts(_milestones, roles=(Role.MILESTONES,), fill=_half_and_three_quarters),
+    ],
+    gamma: _Factor = 0.1,
 ) -> Curve:
     """lr, times gamma at each step in `at`, not below min
 
@@ -168,7 +172,8 @@ def _gamma_to_floor(targets: Targets, given: object) -> float:
 
 @LIBRARY.schedule("exponential")
 def exponential(
-    targets: Targets, gamma: Annotated[float, Accepts(positive, fill=_gamma_to_floor)]
+    targets: Targets,
+    gamma: Annotated[float, Accepts(positive, roles=(Role.FACTOR,), fill=_gamma_to_floor)],
 ) -> Curve:
     """lr * gamma^(t - w), not below min
 

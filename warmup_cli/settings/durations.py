@@ -44,6 +44,8 @@ def duration(value: object, name: str) -> Duration:
 
 
 def spelled(value: Duration) -> str:
+    if value.measure is Measure.SHARE and not 0 < value.amount < 1:
+        return f"{plain(value.amount * 100)}%"
     return _SPELLINGS[value.measure].format(plain(value.amount))
 
 

@@ -7,6 +7,7 @@ from ..core.exact import Exact
 from ..sources.calls import read_call
 from .durations import duration
 from .quantities import amount, amount_or_zero, choice, count, flag, rate, rate_or_zero, word
+from .remarks import codes
 
 Value = TypeVar("Value", covariant=True)
 
@@ -66,7 +67,12 @@ class Fields:
     epochs: Field[Exact] = Field(
         amount, "--E", "--epochs", metavar="NUMBER", help="Epochs.", replaces=_LENGTHS
     )
-    world_size = Field(count, "--W", "--world-size", help="Data-parallel processes. Default 1.")
+    world_size = Field(
+        count,
+        "--W",
+        "--world-size",
+        help="Data-parallel processes; beside a file, every GPU launched. Default 1.",
+    )
     steps = Field(
         count,
         "--steps",
@@ -87,7 +93,10 @@ class Fields:
     )
     drop_last = Field(flag, "--drop-last", help="The loader drops its last partial batch.")
     trainer = Field(
-        word, "--trainer", metavar="NAME", help="Whose counting: {words}. Default torch."
+        word,
+        "--trainer",
+        metavar="NAME",
+        help="Whose counting: {words}, or a version such as hf@4.46. Default torch.",
     )
     warmup = Field(
         duration,
@@ -100,7 +109,7 @@ class Fields:
         rate,
         "--lr",
         metavar="LR",
-        help="The peak. Default 1e-3.",
+        help="The peak. A curve without it is drawn at 1e-3.",
         replaces=["base_batch", "lr_scale"],
     )
     min_lr = Field(rate_or_zero, "--min-lr", metavar="LR", help="The floor. Default 0.")
@@ -126,6 +135,9 @@ class Fields:
         help="When a library scheduler ticks: step, epoch or fraction.",
     )
 
+    ignore = Field(codes, "--ignore", metavar="CODES", help="Drop these findings: CODE[,CODE].")
+
+    optimizer = Field(word)
     # Epochs that the trainer runs beyond `epochs`, and those of them that are meant to be flat.
     added_epochs: Field[Exact] = Field(amount_or_zero)
     cooldown_epochs: Field[Exact] = Field(amount_or_zero)

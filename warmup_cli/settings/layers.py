@@ -1,5 +1,6 @@
 """A layer is what one input says about a run: the options, a file or a log."""
 
+import copy
 from collections.abc import Callable, Iterable, Mapping
 from enum import Enum, auto
 from pathlib import Path
@@ -35,7 +36,7 @@ class Given(NamedTuple):
 
 
 class Adjusted(NamedTuple):
-    value: Any  # or `Unknown`
+    value: Any
     note: str = ""
 
 
@@ -61,6 +62,12 @@ class Layer:
         self.adjustments: list[Adjustment] = []
         self.observers: list[Observer] = []
 
+    def with_given(self, given: Mapping[Field[Any], Given | None]) -> "Layer":
+        """A copy with other values. None removes one."""
+        layer = copy.copy(self)
+        layer.given = {field: each for field, each in {**self.given, **given}.items() if each}
+        return layer
+
     def adjust(self, field: Field[Any], apply: Callable[[Any, "Settings"], Adjusted]) -> None:
         self.adjustments.append(Adjustment(field, apply))
 
@@ -73,11 +80,11 @@ class Layer:
         self.observe(lambda settings: [remark], about)
 
 
-def layer_of_options(values: Mapping[str, object], naming: Naming) -> Layer:
-    """`values` are as typed, by the options' long names. None is not given."""
-    layer = Layer("the options")
-    for name, field in OPTIONS.items():
-        if values.get(name) is not None:
-            origin = naming.origin(field)
-            layer.given[field] = Given(field.read(values[name], origin.key), origin)
-    return layer
+class Options(Layer):
+    def __init__(self, values: Mapping[str, object], naming: Naming) -> None:
+        """`values` are as typed, by the options' long names. None is not given."""
+        super().__init__("the options")
+        for name, field in OPTIONS.items():
+            if values.get(name) is not None:
+                origin = naming.origin(field)
+                self.given[field] = Given(field.read(values[name], origin.key), origin)

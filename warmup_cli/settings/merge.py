@@ -1,6 +1,7 @@
 """The one place that decides which value wins."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import contextlib
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any, Self, TypeVar
 
 from ..core.errors import Missing
@@ -38,9 +39,11 @@ class Settings(Fields):
     ) -> None:
         self.layers = layers
         self.option = naming
+        self.file_layer = next((layer for layer in layers if layer.file), None)
         self._winners = winners
         self._given = {field: layer.given[field] for field, layer in winners.items()}
         self._adjustments = [each for layer in layers for each in layer.adjustments]
+        self._replaced: Mapping[Field[Any], object] = {}
         self._adjusted: dict[Field[Any], list[str]] = {}
         # Plain values go straight into the instance, where they hide their `Field`.
         stated = {field: given.value for field, given in self._given.items()}
@@ -52,13 +55,13 @@ class Settings(Fields):
 
     def resolve(self, field: Field[Value]) -> Value | None:
         value: Any = self._stated(field)
+        if isinstance(value, Unknown):
+            raise Missing(f"{value.reason}; give {self.option(field)}")
         notes = []
         for adjustment in self._adjustments:
             if adjustment.field is field:
                 value, note = adjustment.apply(value, self)
                 notes.append(note)
-        if isinstance(value, Unknown):
-            raise Missing(value.reason)
         self._adjusted[field] = list(filter(None, notes))
         vars(self)[field.name] = value
         return value  # type: ignore[no-any-return]
@@ -112,6 +115,7 @@ class Settings(Fields):
         changed = object.__new__(type(self))
         state = vars(changed)
         state.update(vars(self), _given=dict(self._given), _adjusted={})
+        changed._replaced = {**self._replaced, **values}
         for field, value in values.items():
             changed._given[field] = Given(value, self.origin(field))
             state[field.name] = value
@@ -119,16 +123,18 @@ class Settings(Fields):
             state.pop(name, None)
         return changed
 
-    def beneath(self, layer: Layer) -> "Settings":
-        """These settings, with another layer on top."""
-        return merge([layer, *self.layers], self.option)
+    def with_layers(self, *layers: Layer, but: Container[Field[Any]] = ()) -> "Settings":
+        """Merges anew, and keeps what `with_values` changed, `but` for some fields."""
+        kept = {field: value for field, value in self._replaced.items() if field not in but}
+        return merge(layers, self.option).with_values(kept)
 
     def remarks(self) -> Iterator[Remark]:
-        """What the adjustments did, and then what the layers observe."""
+        """What the adjustments did, and what the layers observe as far as the values are known."""
         for field in dict.fromkeys(each.field for each in self._adjustments):
             self.known(field)
             yield from self._adjusted.get(field, ())
         for layer in reversed(self.layers):
             for observe, about in layer.observers:
                 if about is None or self._winners.get(about) is layer:
-                    yield from observe(self)
+                    with contextlib.suppress(Missing):
+                        yield from observe(self)

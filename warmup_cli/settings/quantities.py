@@ -11,7 +11,7 @@ from ..wording import shown, suggestion
 _LONGEST = 100
 _SUFFIXES = {"": 1, "k": 10**3, "m": 10**6, "b": 10**9, "t": 10**12}
 _NUMBER = re.compile(r"([+-]?(?:\d+(?:_\d+)*\.?\d*|\.\d+)(?:e[+-]?\d{1,3})?) ?([kmbt]?)", re.ASCII)
-_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:([,.])\d{3})+", re.ASCII)
+_THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[,.]\d{3})+", re.ASCII)
 
 
 def _from_text(text: str, suffixes: bool) -> Exact | None:
@@ -39,8 +39,8 @@ def _checked(number: Exact | None, valid: bool, value: object, name: str, wanted
 def count(value: object, name: str, least: int = 1) -> int:
     """A whole number, with optional separators and a k, M, B or T."""
     digits = value
-    if isinstance(value, str) and (grouped := _THOUSANDS.fullmatch(value.strip())):
-        if grouped[1] == ".":
+    if isinstance(value, str) and _THOUSANDS.fullmatch(value.strip()):
+        if "." in value:
             raise InputError(f"{name}: {shown(value)} is ambiguous; write it without the dot")
         digits = value.replace(",", "")
     number = exact(digits, suffixes=True)

@@ -1,11 +1,13 @@
 """What is said about settings, apart from their values: problems, and the edits that mend them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from ..sources.values import PYTHON, Origin, Via
-from ..wording import short_number
+from ..core.errors import InputError
+from ..sources.values import PYTHON, Origin, Syntax, Via
+from ..wording import as_typed
+from .quantities import choice, items
 
 
 class Code(StrEnum):
@@ -16,26 +18,41 @@ class Code(StrEnum):
     ENDS_EARLY = "ends-early"
     REBOUNDS = "rebounds"
     DECAY_UNFINISHED = "decay-unfinished"
+    LR_IMPLAUSIBLE = "lr-implausible"
     SETTING_OVERRIDDEN = "setting-overridden"
     BATCH_MISMATCH = "batch-mismatch"
+    KEY_REMOVED = "key-removed"
+    CONFIG_REJECTED = "config-rejected"
     LOG_MISMATCH = "log-mismatch"
+
+
+def codes(value: object, name: str) -> frozenset[str]:
+    listed = value if isinstance(value, list | tuple | set) else items(str(value))
+    return frozenset(choice(item, name, [code.value for code in Code]) for item in listed)
 
 
 class Edit(NamedTuple):
     """A new value for an option, argument or key. None removes it."""
 
     origin: Origin
-    value: bool | float | str | None
+    value: object
 
     def __str__(self) -> str:
-        syntax, value = self.origin.syntax, self.value
-        if isinstance(value, bool):
-            text = syntax.truths[value]
-        elif isinstance(value, int | float):
-            text = short_number(value)
-        else:
-            text = repr(value) if syntax is PYTHON else str(value)
-        return f"{self.origin.key}{syntax.joint}{text}"
+        origin = self.origin
+        if self.value is None:
+            return f"no {origin.key}"
+        within = f" in {origin.path[-1]}" if origin.via is Via.ARGUMENT and origin.path else ""
+        return f"{origin.key}{origin.syntax.joint}{_spelled(self.value, origin.syntax)}{within}"
+
+
+def _spelled(value: object, syntax: Syntax) -> str:
+    if isinstance(value, bool):
+        return syntax.truths[value]
+    if isinstance(value, int | float):
+        return as_typed(value)
+    if isinstance(value, tuple):
+        return f"[{', '.join(_spelled(item, syntax) for item in value)}]"
+    return syntax.quote(str(value))
 
 
 def argument(name: str) -> Origin:
@@ -44,30 +61,52 @@ def argument(name: str) -> Origin:
 
 
 class Fix(NamedTuple):
-    """Advice, and the edits that follow its first alternative. Some advice has none."""
+    """Edits that may mend a problem. Advice that cannot be put as edits has only its `why`."""
 
-    text: str
     edits: Sequence[Edit] = ()
+    why: str = ""
+    otherwise: str = ""  # another way out, in words
+    also: str = ""  # a sentence on what else it changes
+
+    def __str__(self) -> str:
+        changes = " and ".join(str(edit) for edit in self.edits if edit.value is not None)
+        removals = " and ".join(edit.origin.key for edit in self.edits if edit.value is None)
+        steps = [changes and f"use {changes}", removals and f"remove {removals}"]
+        text = ": ".join(filter(None, [self.why, ", and ".join(filter(None, steps))]))
+        text = f"{text}, or {self.otherwise}" if self.otherwise else text
+        return f"{text}. {self.also}." if self.also else text
 
 
-def use(*edits: Edit) -> Fix:
-    return Fix(f"use {' and '.join(map(str, edits))}", edits)
+def use(*edits: Edit, why: str = "", otherwise: str = "") -> Fix:
+    return Fix(edits, why, otherwise)
 
 
 def remove(origin: Origin, otherwise: str = "") -> Fix:
-    text = f"remove {origin.key}, or {otherwise}" if otherwise else f"remove {origin.key}"
-    return Fix(text, [Edit(origin, None)])
+    return use(Edit(origin, None), otherwise=otherwise)
+
+
+def advise(text: str) -> Fix:
+    return Fix(why=text)
 
 
 class Problem(NamedTuple):
     code: Code
     message: str
-    fix: Fix
+    fixes: Iterable[Fix]  # the best first; the first that works is the one reported
     origin: Origin | None = None  # of the value at fault
+    topic: str = ""  # tells it from another problem of its code
 
 
-def overridden(origin: Origin, message: str, fix: Fix) -> Problem:
-    return Problem(Code.SETTING_OVERRIDDEN, message, fix, origin)
+def overridden(origin: Origin, message: str, *fixes: Fix) -> Problem:
+    return Problem(Code.SETTING_OVERRIDDEN, message, fixes, origin, topic=origin.key)
+
+
+class Rejected(InputError):
+    """A config that its real trainer would not start with."""
+
+    def __init__(self, why: str, origin: Origin) -> None:
+        super().__init__(f"{origin.place}: {why}")
+        self.origin = origin
 
 
 Remark = Problem | str  # a plain text is a note

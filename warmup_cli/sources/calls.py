@@ -1,6 +1,8 @@
 """Reads a scheduler line from a training script. The text is parsed, never run."""
 
 import ast
+import contextlib
+import math
 import operator
 import re
 import warnings
@@ -21,9 +23,19 @@ _OPERATORS: dict[type[ast.AST], Callable[..., Any]] = {
     ast.Mult: operator.mul,
     ast.Div: operator.truediv,
     ast.FloorDiv: operator.floordiv,
+    ast.Mod: operator.mod,
+    # math.pow raises where the result would be too large to work out.
+    ast.Pow: lambda base, exponent: math.pow(base, exponent) and base**exponent,
     ast.USub: operator.neg,
     ast.UAdd: operator.pos,
 }
+_OF_MATH = ("ceil", "floor", "trunc", "sqrt", "pow", "exp", "log", "log2", "log10", "cos", "sin")
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    **{function.__name__: function for function in (int, float, abs, min, max)},
+    "round": lambda value, digits=None: round(value, digits and max(-400, digits)),
+    **{prefix + name: getattr(math, name) for name in _OF_MATH for prefix in ("math.", "")},
+}
+_CONSTANTS = {"math.pi": math.pi, "math.e": math.e}
 
 
 def read_call(value: object, label: str) -> Call:
@@ -90,12 +102,16 @@ def _value(node: ast.expr) -> object:
                 return dict(zip(names, map(_value, values), strict=True))
         case ast.Call(func=ast.Name(id="dict"), args=[]):
             return _call(node).keywords
+        case ast.Call(func=func, args=args, keywords=[]) if _unknown(func).reason in _FUNCTIONS:
+            return _worked_out(node, _FUNCTIONS[_unknown(func).reason], *args)
+        case ast.Attribute() if _unknown(node).reason in _CONSTANTS:
+            return _CONSTANTS[_unknown(node).reason]
         case ast.Call(func=ast.Name() | ast.Attribute()) if not _unpacks(node):
             return _call(node)
         case ast.UnaryOp(op=op, operand=operand):
-            return _arithmetic(node, op, operand)
+            return _worked_out(node, _OPERATORS.get(type(op)), operand)
         case ast.BinOp(op=op, left=left, right=right):
-            return _arithmetic(node, op, left, right)
+            return _worked_out(node, _OPERATORS.get(type(op)), left, right)
     return _unknown(node)
 
 
@@ -104,15 +120,13 @@ def _unpacks(node: ast.Call) -> bool:
     return starred or any(keyword.arg is None for keyword in node.keywords)
 
 
-def _arithmetic(node: ast.expr, op: ast.AST, *operands: ast.expr) -> object:
+def _worked_out(node: ast.expr, function: Callable[..., Any] | None, *operands: ast.expr) -> object:
     values = [_value(operand) for operand in operands]
-    if type(op) in _OPERATORS and all(type(value) in (int, float) for value in values):
-        try:
-            result = _OPERATORS[type(op)](*values)
+    if function and all(type(value) in (int, float) for value in values):
+        with contextlib.suppress(ArithmeticError, ValueError, TypeError):
+            result = function(*values)
             float(result)
             return result
-        except ArithmeticError:
-            pass
     return _unknown(node)
 
 

@@ -1,21 +1,25 @@
 """A file's keys, whatever its syntax."""
 
-import os
-from collections.abc import Callable, Iterable, Mapping
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from ..core.errors import InputError, Missing
 from ..wording import shown
-from .values import Origin, Syntax, Unit, Unknown, Via
+from .values import NOTHING, KeyPath, Origin, Syntax, Unit, Unknown, Via
+
+if TYPE_CHECKING:
+    from .files import Files
 
 Value = TypeVar("Value")
 Default = TypeVar("Default")
 
-KeyPath = tuple[str, ...]
-
 DEEPEST = 100  # levels of a file
-DEEPEST_WITH_LINES = 5  # no framework's keys lie deeper
+DEEPEST_KEY = 5  # no framework's keys lie deeper
+_MOST_REFERENCES = 10  # in a chain
+_REFERENCE = re.compile(r"\$\{([\w.]+)\}")
 
 
 class Document(NamedTuple):
@@ -23,31 +27,95 @@ class Document(NamedTuple):
 
     data: dict[str, Any]
     syntax: Syntax
-    lines: Mapping[KeyPath, list[int]]  # each line that sets a key; the last one counts
+    lines: Mapping[KeyPath, int] = NOTHING
+    # For a key that is set twice, whether the two values differ.
+    repeated: Mapping[KeyPath, bool] = NOTHING
+    # Why strict JSON refuses a file that hjson reads.
+    only_hjson: str = ""
+
+    def with_value(self, path: KeyPath, value: object) -> "Document":
+        """None removes the key."""
+        repeated = {key: differs for key, differs in self.repeated.items() if key != path}
+        return self._replace(data=_with_value(self.data, path, value), repeated=repeated)
+
+
+def _with_value(section: object, path: KeyPath, value: object) -> dict[str, Any]:
+    changed = dict(_as_mapping(section) or {})
+    key, *rest = path
+    if rest:
+        changed[key] = _with_value(changed.get(key), tuple(rest), value)
+    elif value is None:
+        changed.pop(key, None)
+    else:
+        changed[key] = value
+    return changed
+
+
+def _as_mapping(value: object) -> dict[str, Any] | None:
+    """A section may be a JSON string, as on a command line."""
+    if isinstance(value, str) and value.lstrip().startswith("{"):
+        value = json.loads(value)
+    return value if isinstance(value, dict) else None
 
 
 class Source:
     """Looks up dotted keys. A null counts as absent, and errors name the file and the key."""
 
-    def __init__(
-        self, path: Path, document: Document, load: Callable[[Path], Document], prefix: KeyPath = ()
-    ) -> None:
+    def __init__(self, files: "Files", path: Path, section: KeyPath = ()) -> None:
+        self.files = files
         self.path = path
-        self.document = document
+        self.document = files.document(path)
         self.asked: set[str] = set()
-        self._load = load
-        self._prefix = prefix  # of a section within its file
+        self._section = section
 
     def get(self, key: str) -> Any:
         self.asked.add(key)
+        return self._followed(self._at(self._path_to(key)))
+
+    def _path_to(self, key: str) -> KeyPath:
+        return (*self._section, *key.split("."))
+
+    def _at(self, path: KeyPath) -> Any:
         value: Any = self.document.data
-        for part in key.split("."):
-            value = value.get(part) if isinstance(value, dict) else None
+        for depth, part in enumerate(path):
+            if isinstance(value, Unknown):
+                return value
+            value = (self._mapping(value, path[:depth]) or {}).get(part)
         return value
+
+    def _mapping(self, value: object, path: KeyPath) -> dict[str, Any] | None:
+        try:
+            return _as_mapping(value)
+        except (ValueError, RecursionError):
+            label = f"{self.path}: {'.'.join(path)}"
+            raise InputError(f"{label} is not valid JSON: {shown(value)}") from None
+
+    def _followed(self, value: Any) -> Any:
+        """`${key}` stands for another key of the file."""
+        written = value
+        for _ in range(_MOST_REFERENCES):
+            if not isinstance(value, str) or "${" not in value:
+                return value
+            reference = _REFERENCE.fullmatch(value.strip())
+            if not reference or (value := self._at(tuple(reference[1].split(".")))) is None:
+                break
+        return Unknown(f"{shown(written)} is not a value of this file")
 
     def has(self, *keys: str) -> bool:
         """Whether any of the keys is set."""
+        self.claim(*keys)
         return self.first(keys) is not None
+
+    def claim(self, *keys: str) -> None:
+        """These are the framework's own keys, even where it has no use for their values."""
+        self.asked.update(keys)
+
+    def is_set(self, key: str) -> bool:
+        """As `has`, for telling what a file is: a section that cannot be read holds nothing."""
+        value: Any = self.document.data
+        for part in self._path_to(key):
+            value = value.get(part) if isinstance(value, dict) else None
+        return value is not None
 
     def first(self, keys: Iterable[str]) -> str | None:
         return next((key for key in keys if self.get(key) is not None), None)
@@ -57,43 +125,55 @@ class Source:
     ) -> Value | Default:
         value = self.get(key)
         if isinstance(value, Unknown):
-            raise Missing(f"{self.label(key)} is unknown: {value.reason}")
+            raise Missing(f"{self.origin(key).place}: {key} is unknown, as {value.reason}")
         return default if value is None else parse(value, self.label(key))
+
+    def mapping(self, key: str) -> dict[str, Any]:
+        """The keys and values of a section."""
+        value = self.read(key, lambda value, name: value, None) or {}
+        if (section := self._mapping(value, self._path_to(key))) is None:
+            raise InputError(f"{self.label(key)} must hold `key: value` pairs, not {shown(value)}")
+        return {str(name): self._followed(item) for name, item in section.items()}
+
+    def leaves(self, enters: Callable[[str], bool]) -> Iterator[tuple[str, Any]]:
+        """Each key that is set and is no section, the shallowest first."""
+        level = [("", self.document.data)]
+        for _ in range(DEEPEST_KEY):
+            sections, level = level, []
+            for prefix, section in sections:
+                for name, value in section.items():
+                    if not isinstance(value, dict):
+                        yield from [] if value is None else [(f"{prefix}{name}", value)]
+                    elif enters(f"{prefix}{name}"):
+                        level.append((f"{prefix}{name}.", value))
 
     def label(self, key: str) -> str:
         return f"{self.path}: {key}"
 
-    def lines(self, key: str) -> list[int]:
-        return self.document.lines.get(self._path_to(key), [])
-
-    def _path_to(self, key: str) -> KeyPath:
-        return (*self._prefix, *key.split("."))
-
     def origin(self, key: str, unit: Unit | None = None) -> Origin:
+        path, lines = self._path_to(key), self.document.lines
+        is_set = self.has(key)
+        # A key within a JSON string is on its string's line.
+        enclosing = (lines.get(path[:depth]) for depth in range(len(path), 0, -1))
         return Origin(
             key,
-            via=Via.KEY if self.has(key) else Via.DEFAULT,
+            via=Via.KEY if is_set else Via.DEFAULT,
             syntax=self.document.syntax,
             file=str(self.path),
-            line=max(self.lines(key), default=None),
+            line=next(filter(None, enclosing), None) if is_set else None,
             unit=unit,
+            path=path,
         )
-
-    def section(self, key: str, data: dict[str, Any]) -> "Source":
-        """The mapping under a key, as if it were a file of its own."""
-        document = self.document._replace(data=data)
-        return Source(self.path, document, self._load, prefix=self._path_to(key))
 
     def linked(self, key: str) -> "Source":
         """The file that a key names, or the section that it holds."""
-        value = self.get(key)
-        if isinstance(value, dict):
-            return self.section(key, value)
-        # Trainers look in the working directory; a config is often checked from another.
+        value = self.read(key, lambda value, name: value, "")
+        if self._mapping(value, self._path_to(key)) is not None:
+            return Source(self.files, self.path, self._path_to(key))
         name = str(value).strip()
-        for path in (Path(name), self.path.parent / name):
-            if os.path.isfile(path):
-                return Source(path, self._load(path), self._load)
-        raise InputError(
-            f"{self.label(key)} names {shown(name)}, which is not a file here or beside the config"
-        )
+        if (path := self.files.find(name, beside=self.path)) is None:
+            raise Missing(
+                f"{self.label(key)} names {shown(name)}, which is not a file here, beside the"
+                " config or above it"
+            )
+        return Source(self.files, path)

@@ -1,11 +1,13 @@
 """What every reader gives: where a value was written, or why it cannot be told."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from enum import Enum, auto
-from types import MappingProxyType
 from typing import Any, NamedTuple
 
-NOTHING: Mapping[Any, Any] = MappingProxyType({})
+KeyPath = tuple[str, ...]
+
+# Never changed. It is a plain dict so that records which hold it can be pickled.
+NOTHING: Mapping[Any, Any] = {}
 
 
 class Syntax(NamedTuple):
@@ -14,12 +16,25 @@ class Syntax(NamedTuple):
     name: str
     joint: str
     truths: tuple[str, str]  # false, true
+    quote: Callable[[str], str]
 
 
-YAML = Syntax("yaml", joint=": ", truths=("false", "true"))
-JSON = Syntax("json", joint=": ", truths=("false", "true"))
-FLAGS = Syntax("flags", joint=" ", truths=("false", "true"))
-PYTHON = Syntax("python", joint="=", truths=("False", "True"))
+def _for_the_shell(text: str) -> str:
+    import shlex
+
+    return shlex.quote(text)
+
+
+def _in_double_quotes(text: str) -> str:
+    import json
+
+    return json.dumps(text)
+
+
+YAML = Syntax("yaml", joint=": ", truths=("false", "true"), quote=str)  # only our own words
+JSON = Syntax("json", joint=": ", truths=("false", "true"), quote=_in_double_quotes)
+FLAGS = Syntax("flags", joint=" ", truths=("false", "true"), quote=_for_the_shell)
+PYTHON = Syntax("python", joint="=", truths=("False", "True"), quote=repr)
 
 
 class Via(Enum):
@@ -49,6 +64,11 @@ class Origin(NamedTuple):
     file: str | None = None
     line: int | None = None
     unit: Unit | None = None
+    path: KeyPath = ()  # from the top of its file; for an argument, the part that it belongs to
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file or ""
 
     @property
     def label(self) -> str:
@@ -73,3 +93,4 @@ class Call(NamedTuple):
     positional: tuple[object, ...] = ()
     keywords: Mapping[str, object] = NOTHING
     origins: Mapping[str, Origin] = NOTHING  # of the arguments that a file's keys gave
+    section: Origin | None = None  # the key under which a file would give the others

@@ -32,6 +32,7 @@ _PLAIN = Trainer(
 )
 _PACKING = _PLAIN._replace(
     name="axolotl-packing",
+    keys=(Key("sample_packing", write=lambda plan: True), *_PLAIN.keys),
     note="With sample_packing it rounds down, and drop-last (D = 1) takes a step off each epoch.",
     counting=_PLAIN.counting._replace(
         per_epoch=SKIP_LEFTOVER_BUT_ONE,

@@ -6,29 +6,22 @@ from ...settings.fields import Fields
 from ...settings.layers import Beside, Derived
 from ...settings.merge import Settings
 from ...settings.quantities import rate, word
-from ...settings.remarks import Edit, Fix, overridden
-from ...sources.source import Source
+from ...settings.remarks import Edit, overridden, remove, use
 from ...sources.values import Call, Unknown
+from ..parallelism import gpus_per_model
 from ..recipe import ConfigReader, Recipe
-from .sections import is_auto, other_global_batch, stated, use_scheduler
-from .trainer import ACCUM, BATCH, GLOBAL_BATCH, LENGTH, LR, PARAMS, PEAK, TYPE, WARMUP
+from .sections import is_auto, other_global_batch, refuse_repeated_keys, stated, use_scheduler
+from .trainer import ACCUM, BATCH, GLOBAL_BATCH, LENGTH, LR, OPTIMIZER, PARAMS, PEAK, TYPE, WARMUP
 
 _DECAYS_OWN_PEAK = 0.001  # WarmupDecayLR's, whatever the optimizer's LR
-
-
-def _recognises(source: Source) -> bool:
-    if source.has(BATCH.name, "zero_optimization") or (
-        source.has(TYPE.name) and source.has(PARAMS)
-    ):
-        return True
-    shared_words = ("learning_rate", "lr", "epochs", "num_epochs")
-    return source.has(GLOBAL_BATCH.name) and not source.has(*shared_words)
 
 
 def _read(recipe: Recipe) -> None:
     source = recipe.source
     keys = (GLOBAL_BATCH, BATCH, ACCUM, LR, LENGTH, WARMUP)
     recipe.use_trainer("hf" if any(is_auto(source, key) for key in keys) else "deepspeed")
+    refuse_repeated_keys(source)
+    recipe.take(OPTIMIZER)
     _read_batch(recipe)
     if not is_auto(source, LENGTH):
         recipe.take(LENGTH)
@@ -102,7 +95,9 @@ def _read_batch(recipe: Recipe) -> None:
     if not accum:
         recipe.set(Fields.accum, Derived(derived_accum), GLOBAL_BATCH.name)
     if batch and accum and total % (batch * accum) == 0:
-        recipe.set(Fields.world_size, total // (batch * accum), GLOBAL_BATCH.name)
+        recipe.set(
+            Fields.world_size, total // (batch * accum) * gpus_per_model(source), GLOBAL_BATCH.name
+        )
 
 
 def _read_lr(recipe: Recipe) -> None:
@@ -123,10 +118,8 @@ def _read_lr(recipe: Recipe) -> None:
             source.origin(LR.name),
             f"{LR.name} ({optimizer:g}) has no effect: {PEAK.name} ({peak:g}{by_default}) is the"
             " peak.",
-            Fix(
-                f'use "warmup_max_lr": {optimizer:g}, or remove the optimizer\'s lr',
-                [Edit(source.origin(PEAK.name), optimizer)],
-            ),
+            use(Edit(source.origin(PEAK.name), optimizer), otherwise="remove the optimizer's lr"),
+            remove(source.origin(LR.name)),
         )
         recipe.observe(
             lambda settings: [problem] if recipe.holds(Fields.sched, settings) else [],
@@ -135,5 +128,11 @@ def _read_lr(recipe: Recipe) -> None:
 
 
 READER = ConfigReader(
-    "DeepSpeed", signs=f"{GLOBAL_BATCH.name} or {BATCH.name}", recognises=_recognises, read=_read
+    "DeepSpeed",
+    _read,
+    signs=f"{BATCH.name} zero_optimization {WARMUP.name} {LENGTH.name} {PEAK.name}",
+    shared_signs=f"{GLOBAL_BATCH.name} {TYPE.name}+{PARAMS}",
+    ruled_out_by="model dataset data",
+    keys_of="deepspeed",
+    takes_hjson=True,
 )

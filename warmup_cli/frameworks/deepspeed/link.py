@@ -7,29 +7,55 @@ from ...core.warmup import NO_WARMUP
 from ...settings.fields import Fields
 from ...settings.merge import Settings
 from ...settings.quantities import rate, word
-from ...settings.remarks import Code, Edit, Fix, Problem, overridden
+from ...settings.remarks import Code, Edit, Problem, overridden, remove, use
+from ...sources.values import Unknown
 from ...wording import shown
+from ..caveats import Caveat, Effect, heed, is_above_one
 from ..keys import Key
+from ..parallelism import divide_world
 from ..recipe import Recipe
 from ..run import count_run, peak_lr, split_batch
-from .sections import is_auto, other_global_batch, stated, use_auto, use_scheduler
-from .trainer import ACCUM, BATCH, LENGTH, LR, PEAK, TYPE, WARMUP
+from .sections import (
+    is_auto,
+    other_global_batch,
+    refuse_repeated_keys,
+    stated,
+    use_auto,
+    use_scheduler,
+)
+from .trainer import ACCUM, BATCH, LENGTH, LR, OPTIMIZER, PEAK, TYPE, WARMUP
+
+_OWN_SPLIT = Caveat(
+    "sequence_parallel_size", Effect.HIDES_BATCHES, "the Trainer's loader ignores", is_above_one
+)
 
 
-def follow_link(recipe: Recipe, scheduler_key: str) -> None:
+def follow_link(recipe: Recipe, scheduler: Key, is_dump: bool = False) -> None:
     """Its scheduler replaces the config's; its other values must agree with the config's."""
     if not recipe.source.get("deepspeed"):
         return
     link = _Link(recipe)
+    source = link.source
+    if source.path != recipe.source.path:
+        refuse_repeated_keys(source)
+    heed(recipe, [_OWN_SPLIT], source)
+    if not recipe.source.has("deepspeed_autotp_size"):  # which only fills the file's
+        divide_world(recipe, source)
+    if optimizer := source.read(OPTIMIZER.name, word, ""):
+        recipe.set(Fields.optimizer, optimizer, source.origin(OPTIMIZER.name))
+        if not source.has(LR.name, PEAK.name):
+            reason = f"{source.path}: its optimizer has no lr, so the config's is not used"
+            recipe.set(Fields.lr, Unknown(reason), source.origin(LR.name))
     recipe.observe(link.other_batch)
     recipe.observe(link.other_lr)
-    if not link.source.has(TYPE.name):
+    if not source.has(TYPE.name):
         return
-    if recipe.source.has(scheduler_key):
-        recipe.remark(link.replaced_scheduler(scheduler_key), about=Fields.sched)
+    stated_type = recipe.source.get(scheduler.name)
+    if stated_type and not (is_dump and stated_type == scheduler.default):
+        recipe.remark(link.replaced_scheduler(scheduler.name), about=Fields.sched)
     recipe.observe(link.other_lengths)
     recipe.given.pop(Fields.min_lr, None)
-    use_scheduler(recipe, link.source)
+    use_scheduler(recipe, source)
 
 
 class _Link:
@@ -47,17 +73,21 @@ class _Link:
                     Code.BATCH_MISMATCH,
                     f"{key.name} is {theirs} in {self.where}, but the run has {ours}. The Trainer"
                     " refuses to start.",
-                    use_auto(source, key),
+                    [use_auto(source, key)],
                     source.origin(key.name),
+                    topic=key.name,
                 )
         yield from other_global_batch(source, settings, linked=True)
 
     def other_lr(self, settings: Settings) -> Iterator[Problem]:
         for key in (LR, PEAK):
-            if self.source.has(key.name) and not is_auto(self.source, key):
+            if self.source.has(key.name) and not is_auto(self.source, key) and settings.lr:
                 theirs, ours = self.source.read(key.name, rate, 0.0), peak_lr(settings)
                 if not math.isclose(theirs, ours):
-                    yield self._conflict(key, f"{theirs:g}", settings.name(Fields.lr), f"{ours:g}")
+                    name = settings.name(Fields.lr)
+                    problem = self._conflict(key, f"{theirs:g}", name, f"{ours:g}")
+                    as_theirs = use(Edit(settings.origin(Fields.lr), theirs))
+                    yield problem._replace(fixes=[*problem.fixes, as_theirs])
 
     def replaced_scheduler(self, key: str) -> Problem:
         ours, theirs = self.config.read(key, word, ""), self.source.read(TYPE.name, word, "")
@@ -65,10 +95,10 @@ class _Link:
             self.config.origin(key),
             f"{key} ({shown(ours)}) has no effect: {TYPE.name} ({shown(theirs)}) in {self.where}"
             " replaces it.",
-            Fix(
-                f'remove "scheduler" from {self.where}, or remove {key}',
-                [Edit(self.source.origin("scheduler"), None)],
-            ),
+            remove(
+                self.source.origin("scheduler"), otherwise=f"remove {key} from the config"
+            )._replace(why=f"in {self.where}"),
+            remove(self.config.origin(key)),
         )
 
     def other_lengths(self, settings: Settings) -> Iterator[Problem]:
@@ -80,7 +110,7 @@ class _Link:
                 settings.origin(Fields.warmup),
                 f"{name} has no effect: {WARMUP.name} is absent from {self.where}, so its default"
                 " applies.",
-                use_auto(source, WARMUP),
+                use_auto(source, WARMUP, why=f"in {self.where}"),
             )
         for key, ours, what in ((WARMUP, warmup, name), (LENGTH, run.total, "the run's length")):
             if (theirs := stated(source, key)) not in (None, ours):
@@ -91,5 +121,5 @@ class _Link:
             self.source.origin(key.name),
             f"{name} gives {ours}, but {key.name} in {self.where} is {theirs}. The Trainer refuses"
             " to start while they differ.",
-            use_auto(self.source, key),
+            use_auto(self.source, key, why=f"in {self.where}"),
         )

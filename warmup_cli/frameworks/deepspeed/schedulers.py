@@ -1,7 +1,7 @@
 """deepspeed.runtime.lr_schedules. Its counter is one behind the step."""
 
 import math
-from typing import Annotated
+from typing import Annotated, get_args
 
 from ...core import phases
 from ...core.phases import HOLD, WARMUP, Curve, Phase, chain, level
@@ -20,10 +20,15 @@ from ...schedules.arguments import (
 )
 from ...schedules.library import Library
 
-LIBRARY = Library("deepspeed", roots=("lr_schedules",))
+LIBRARY = Library("deepspeed", roots=("lr_schedules",), has_namesakes=True)
 
 Steps = Annotated[int, Accepts(int_positive, roles=(Role.WARMUP,))]
 Type = Annotated[str, one_of("log", "linear")]
+_PEAK = get_args(Peak)[1]._replace(
+    if_left_out="without warmup_max_lr, WarmupLR peaks at the optimizer's LR only in DeepSpeed"
+    " since June 2025; earlier versions peak at 0.001"
+)
+OptimizersPeak = Annotated[float, _PEAK]
 
 
 def _curve(
@@ -41,7 +46,7 @@ def _curve(
 def warmup_lr(
     optimizer: float,
     warmup_min_lr: Start = 0.0,
-    warmup_max_lr: Peak = None,  # type: ignore[assignment]  # filled with the optimizer's
+    warmup_max_lr: OptimizersPeak = None,  # type: ignore[assignment]  # filled with the optimizer's
     warmup_num_steps: Steps = 1000,
     warmup_type: Type = "log",
     last_batch_iteration: Resume = -1,

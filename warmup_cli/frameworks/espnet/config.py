@@ -1,54 +1,101 @@
 """ESPnet2's YAML."""
 
 from ...core.counts import Sizes
+from ...core.warmup import NO_WARMUP
 from ...settings.fields import Fields
-from ...settings.layers import Derived
+from ...settings.layers import Beside, Derived
 from ...settings.merge import Settings
 from ...settings.quantities import word
-from ...sources.source import Source
+from ...settings.remarks import overridden, remove
+from ...sources.values import Call, Unknown
+from ...wording import shown, suggestion
+from ..caveats import Caveat, Effect, heed
 from ..keys import Key
 from ..recipe import ConfigReader, Recipe
 from ..rows import hide_count
-from .optimizer_keys import take_lr, use_scheduler
-from .trainer import ACCUM, BATCH, EPOCHS, SPREAD_LAST_BATCH
+from .optimizer_keys import ARGUMENTS, SCHEDULER, take_lr, use_scheduler
+from .trainer import ACCUM, BATCH, BATCHING, EPOCHS, SPREAD_LAST_BATCH
 
-_EACH_STEP = {
-    "": "constant",
+EACH_STEP = {
     "warmuplr": "espnet.WarmupLR",
     "noamlr": "espnet.NoamLR",
     "onecyclelr": "torch.OneCycleLR",
     "cosineannealingwarmrestarts": "torch.CosineAnnealingWarmRestarts",
 }
-_EACH_EPOCH = {
+EACH_EPOCH = {
     "steplr": "torch.StepLR",
     "multisteplr": "torch.MultiStepLR",
     "exponentiallr": "torch.ExponentialLR",
     "cosineannealinglr": "torch.CosineAnnealingLR",
 }
-
-
-def _recognises(source: Source) -> bool:
-    return source.has("optim_conf", "scheduler_conf") or (
-        source.has(EPOCHS.name) and source.has("batch_type", ACCUM.name)
-    )
+_LOSS_DRIVEN = ("reducelronplateau", "warmupreducelronplateau")
+_NOT_MODELLED = (
+    "cosineannealingwarmuprestarts",
+    "cycliclr",
+    "exponentialdecaywarmup",
+    "lambdalr",
+    "piecewiselinearwarmuplr",
+    "tristagelr",
+    "warmupsteplr",
+)
+_CAVEATS = (
+    Caveat("use_deepspeed", Effect.OTHER_LOOP, "trains by deepspeed_config"),
+    Caveat("lightning_conf", Effect.OTHER_LOOP, "trains by Lightning's settings"),
+    Caveat("multiple_iterator", Effect.HIDES_BATCHES),
+    Caveat(
+        "patience", Effect.AT_RUN_TIME, "may end the run early", lambda epochs: epochs != "none"
+    ),
+    Caveat("optim2", Effect.AT_RUN_TIME, "is a second optimizer; the plan is of the first"),
+)
 
 
 def _read(recipe: Recipe) -> None:
     source = recipe.source
     recipe.use_trainer("espnet")
-    batching = source.read("batch_type", word, "folded")
+    heed(recipe, _CAVEATS)
+    batching = recipe.value_of(BATCHING)
     iterator = source.read("iterator_type", word, "sequence")
     if iterator != "sequence":
-        hide_count(recipe, f"iterator_type: {iterator[:20]}")
+        hide_count(recipe, "iterator_type", f"iterator_type: {iterator[:20]}")
     elif batching not in ("unsorted", "sorted"):
-        hide_count(recipe, f"batch_type: {batching[:20]}")
+        hide_count(recipe, "batch_type", f"batch_type: {batching[:20]}")
     else:
         _share_out_batch(recipe)
-    recipe.take(ACCUM, EPOCHS, Key("num_iters_per_epoch", Fields.iters_per_epoch))
+    source.claim(BATCH.name, "optim2_conf", "scheduler2_conf", ARGUMENTS)
+    recipe.take(ACCUM, EPOCHS)
+    if "chunk" not in iterator:  # there it counts utterances
+        recipe.take(Key("num_iters_per_epoch", Fields.iters_per_epoch))
     take_lr(recipe, "adadelta")
-    use_scheduler(recipe, _EACH_STEP | _EACH_EPOCH)
-    if source.read("scheduler", word, "").lower() in _EACH_EPOCH:
-        recipe.set(Fields.interval, "epoch", "scheduler")
+    _read_scheduler(recipe)
+
+
+def _read_scheduler(recipe: Recipe) -> None:
+    source = recipe.source
+    name, origin = source.read(SCHEDULER, word, "none").lower(), source.origin(SCHEDULER)
+    known = EACH_STEP | EACH_EPOCH
+    if name in ("none", "null", "nil"):
+        _without_scheduler(recipe)
+    elif name in known:
+        use_scheduler(recipe, known[name])
+    elif name in _LOSS_DRIVEN:
+        use_scheduler(recipe, Unknown(f"{origin.place}: {name} depends on the loss"))
+    elif name in _NOT_MODELLED:
+        use_scheduler(recipe, Unknown(f"{origin.place}: the curve of {name} is not known here"))
+    else:
+        why = f"{SCHEDULER} {shown(name)}; {suggestion(name, known)}"
+        use_scheduler(recipe, recipe.rejects(SCHEDULER, why))
+    if name in EACH_EPOCH:
+        recipe.set(Fields.interval, "epoch", SCHEDULER, Beside.OWN_SCHEDULE)
+
+
+def _without_scheduler(recipe: Recipe) -> None:
+    recipe.set(Fields.sched, Call("constant"), SCHEDULER)
+    recipe.set(Fields.warmup, NO_WARMUP, SCHEDULER, Beside.OWN_SCHEDULE)
+    if recipe.source.get(ARGUMENTS):
+        origin = recipe.source.origin(ARGUMENTS)
+        message = f"{ARGUMENTS} has no effect: {SCHEDULER} is not set."
+        fix = remove(origin, otherwise=f"set {SCHEDULER}")
+        recipe.remark(overridden(origin, message, fix), about=Fields.sched)
 
 
 def _share_out_batch(recipe: Recipe) -> None:
@@ -73,5 +120,11 @@ def _share_out_batch(recipe: Recipe) -> None:
 
 
 READER = ConfigReader(
-    "ESPnet", signs="optim_conf or scheduler_conf", recognises=_recognises, read=_read
+    "ESPnet",
+    _read,
+    signs="""best_model_criterion keep_nbest_models batch_bins num_iters_per_epoch fold_length
+        val_scheduler_criterion num_att_plot iterator_type train_shape_file""",
+    shared_signs="""optim_conf scheduler_conf max_epoch+batch_type max_epoch+accum_grad
+        max_epoch+encoder_conf""",
+    ruled_out_by="dataset_conf train_conf",
 )

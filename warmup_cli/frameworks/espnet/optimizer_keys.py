@@ -1,61 +1,49 @@
 """optim, optim_conf, scheduler and scheduler_conf, which WeNet has too."""
 
-from collections.abc import Mapping
-
 from ...core.errors import InputError
-from ...core.warmup import NO_WARMUP
 from ...settings.fields import Fields
 from ...settings.layers import Beside, Derived
 from ...settings.merge import Settings
-from ...settings.quantities import word
-from ...settings.remarks import Edit, Fix, overridden
 from ...sources.values import Call, Unknown
-from ...wording import shown
-from ..recipe import Recipe, arguments_in, call_with
+from ...wording import as_typed
+from ..keys import Key
+from ..recipe import Recipe, arguments_in, call_with, deferred
 from .trainer import LR, WARMUP
 
 _DEFAULT_LRS = {"adam": 1e-3, "adamw": 1e-3, "adadelta": 1.0}
+SCHEDULER, ARGUMENTS = "scheduler", "scheduler_conf"
 
 
 def take_lr(recipe: Recipe, default_optimizer: str) -> None:
-    source = recipe.source
-    optimizer = source.read("optim", word, default_optimizer).lower()
-    recipe.take(LR._replace(default=_DEFAULT_LRS.get(optimizer)))
+    source, optimizer = recipe.source, Key("optim", Fields.optimizer, default=default_optimizer)
+    recipe.take(
+        optimizer, LR._replace(default=_DEFAULT_LRS.get(recipe.value_of(optimizer).lower()))
+    )
     if Fields.lr not in recipe.given:
         recipe.set(Fields.lr, Unknown(f"{source.label(LR.name)} is absent"), LR.name)
-    if isinstance(source.get(LR.name), str):
-        recipe.observe(
-            lambda settings: [
-                f"the trainer will read {LR.name} as text and fail; write it as {settings.lr:.6e}"
-            ],
-            about=Fields.lr,
-        )
+    elif isinstance(source.get(LR.name), str):
+        recipe.set(Fields.lr, deferred(_refuse_text, recipe), LR.name)
 
 
-def use_scheduler(recipe: Recipe, names: Mapping[str, str]) -> None:
-    """`names` gives the schedule for each value of `scheduler`, in lower case."""
+def _refuse_text(recipe: Recipe) -> None:
+    number = as_typed(recipe.value_of(LR))
+    raise recipe.rejects(LR.name, f"this {LR.name}, which YAML reads as text; write {number}")
+
+
+def use_scheduler(recipe: Recipe, schedule: str | Unknown | InputError) -> None:
+    """`schedule` is what the file's `scheduler` stands for."""
     source = recipe.source
-    written = source.read("scheduler", word, "")
-    arguments = arguments_in(source, "scheduler_conf")
+    arguments = arguments_in(source, ARGUMENTS)
 
-    def call(settings: Settings) -> Call:
-        if written.lower() not in names:
-            raise InputError(
-                f"{source.label('scheduler')}: unknown schedule {shown(written)};"
-                f" looked for {', '.join(filter(None, names))}"
-            )
-        kept = dict(arguments) if written else {}
+    def call(settings: Settings) -> Call | Unknown:
+        if isinstance(schedule, InputError):
+            raise schedule
+        if isinstance(schedule, Unknown):
+            return schedule
+        kept = dict(arguments)
         if settings.outranks(Fields.warmup, Fields.sched):
             kept.pop("warmup_ratio", None)
-        return call_with(names[written.lower()], source, "scheduler_conf", kept)
+        return call_with(schedule, source, ARGUMENTS, kept)
 
-    recipe.set(Fields.sched, Derived(call), "scheduler")
+    recipe.set(Fields.sched, Derived(call), SCHEDULER)
     recipe.take(WARMUP, beside=Beside.OTHER_SCHEDULE)
-    if written:
-        return
-    recipe.set(Fields.warmup, NO_WARMUP, "scheduler", Beside.OWN_SCHEDULE)
-    if arguments:
-        origin = source.origin("scheduler_conf")
-        message = "scheduler_conf has no effect: scheduler is not set."
-        fix = Fix("set scheduler, or remove scheduler_conf", [Edit(origin, None)])
-        recipe.remark(overridden(origin, message, fix), about=Fields.sched)

@@ -17,6 +17,11 @@ BATCH = Key(
     default=20,
     write=lambda plan: plan.batch and plan.batch * plan.world_size,
 )
+BATCHING = Key(
+    "batch_type",
+    default="folded",
+    write=lambda plan: "unsorted" if plan.batch and not plan.source else None,
+)
 ACCUM = Key("accum_grad", Fields.accum, default=1)
 EPOCHS = Key("max_epoch", Fields.epochs, default=40, write=Outline.whole_epochs)
 LR = Key("optim_conf.lr", Fields.lr)
@@ -28,7 +33,7 @@ TRAINERS = (
         note="Its batch_size is B * W. Leftover samples join the other batches; leftover batches"
         " make no step.",
         syntax=YAML,
-        keys=(BATCH, ACCUM, EPOCHS, LR, WARMUP),
+        keys=(BATCHING, BATCH, ACCUM, EPOCHS, LR),
         counting=Counting(
             iters=SPREAD_LAST_BATCH, iters_dropping_last=SPREAD_LAST_BATCH, per_epoch=SKIP_LEFTOVER
         ),

@@ -1,118 +1,110 @@
-"""TrainingArguments, and the trainers built on it: TRL and LLaMA-Factory."""
+"""TrainingArguments. The frameworks that are built on it read their files with these steps."""
 
-import math
+from collections.abc import Iterator
 
-from ...core.errors import ImpossibleRun, InputError
-from ...core.warmup import NO_WARMUP, Measure
+from ...core.errors import NotRead
+from ...core.warmup import Measure
 from ...settings.fields import Fields
-from ...settings.layers import Adjusted, Derived
+from ...settings.layers import Derived
 from ...settings.merge import Settings
-from ...settings.quantities import count, word
-from ...settings.remarks import overridden, remove
+from ...settings.quantities import count
+from ...settings.remarks import Edit
 from ...sources.source import Source
-from ...sources.values import Unknown
 from .. import rows
+from ..caveats import Caveat, Effect, heed, is_above_one
 from ..deepspeed.link import follow_link
 from ..keys import Key
-from ..recipe import ConfigReader, Recipe, is_on
-from ..run import count_run, split_batch
-from .schedule_keys import scheduler_type, use_scheduler_type
-from .trainer import ACCUM, BATCH, DROP_LAST, EPOCHS, LR, MAX_STEPS, WARMUP_RATIO, WARMUP_STEPS
+from ..recipe import ConfigReader, Recipe
+from ..run import count_run
+from .schedule_keys import TYPE, use_scheduler_type
+from .trainer import ACCUM, BATCH, DROP_LAST, EPOCHS, LR, MAX_STEPS
+from .warmup_keys import take_warmup
 
-TYPE = "lr_scheduler_type"
+OPTIMIZER = Key("optim", Fields.optimizer, default="adamw")
+_ACCELERATOR = "accelerator_config"
 
-# Other scripts' names. Beside one of these, the Trainer's default would be a guess.
-_FOREIGN = {
-    BATCH: ("batch_size", "train_batch_size"),
-    EPOCHS: ("num_epochs", "epochs", "max_epochs"),
-}
-_HIDING = (
-    "packing",
-    "neat_packing",
-    "streaming",
-    "dataset_streaming",
-    "accelerator_config.split_batches",
+# Keys that several frameworks share, or that scripts often add, by what they do to a dataset.
+PACKING = Caveat("packing", Effect.HIDES_BATCHES)
+STREAMING = Caveat("streaming", Effect.HIDES_BATCHES)
+OF_THE_TRAINER = (
+    Caveat("parallelism_config.sp_size", Effect.HIDES_BATCHES, applies=is_above_one),
+    Caveat(
+        "train_sampling_strategy",
+        Effect.HIDES_BATCHES,
+        applies=lambda name: name not in ("random", "sequential", "group_by_length"),
+    ),
+    Caveat("auto_find_batch_size", Effect.AT_RUN_TIME, "may shrink the batch, and so add steps"),
+    Caveat("resume_from_checkpoint", Effect.AT_RUN_TIME, "is set; the plan is of the whole run"),
+    Caveat("early_stopping_patience", Effect.AT_RUN_TIME, "may end the run early"),
+)
+_OF_SCRIPTS = (
+    PACKING,
+    STREAMING,
+    Caveat("block_size", Effect.HIDES_BATCHES, "regroups the text"),
+    Caveat("validation_split_percentage", Effect.AT_RUN_TIME, "may hold rows out of the dataset"),
+    *(
+        Caveat(key, Effect.HIDES_BATCHES, "holds out rows in the script's own way")
+        for key in ("val_ratio", "val_split", "validation_split", "test_size", "train_test_split")
+    ),
+)
+_OF_ACCELERATE = (
+    Caveat("split_batches", Effect.OTHER_LOOP, "makes the batch that of all processes"),
+    Caveat("even_batches", Effect.HIDES_BATCHES, applies=lambda even: even is False),
 )
 
 
-def _recognises(source: Source) -> bool:
-    if source.has(BATCH.name, EPOCHS.name, TYPE) or _is_llama_factory(source):
-        return True
-    foreign = source.has(*_FOREIGN[BATCH], *_FOREIGN[EPOCHS])
-    return source.has("max_steps") and source.has("learning_rate", "warmup_steps") and not foreign
-
-
-def _is_llama_factory(source: Source) -> bool:
-    return source.has("finetuning_type", "cutoff_len") or (
-        source.has("stage") and source.has("template", "dataset")
-    )
-
-
-def _is_grpo(source: Source) -> bool:
-    return source.has(
-        "num_generations", "reward_funcs", "steps_per_generation", "generation_batch_size"
-    )
-
-
-def _read(recipe: Recipe) -> None:
+def read_arguments(recipe: Recipe, *defaults: Key) -> None:
+    """The batch, the length and the LR. `defaults` are the keys whose default differs."""
     source = recipe.source
+    if not source.has(BATCH.name, EPOCHS.name, MAX_STEPS.name, LR.name, TYPE.name):
+        raise NotRead(f"{source.path} is for {recipe.name}, but sets up no training run")
     recipe.use_trainer("hf")
-    recipe.take(BATCH, ACCUM, DROP_LAST, LR._replace(default=1e-6) if _is_grpo(source) else LR)
-    if (
-        not source.has(LR.name)
-        and source.has("dataset_name", "dataset_mixture")
-        and not _is_grpo(source)
-    ):
-        reason = f"{source.label(LR.name)} is absent, and TRL's default differs by trainer"
-        recipe.set(Fields.lr, Unknown(reason), LR.name)
-    _read_dataset(recipe)
-    recipe.take_length(EPOCHS, MAX_STEPS)
-    for key in _FOREIGN:
-        _refuse_foreign(recipe, key)
-    _read_warmup(recipe)
-    name = scheduler_type(source, TYPE, "linear")
-    stable_decay = name == "warmup_stable_decay" and _is_llama_factory(source)
-    use_scheduler_type(recipe, TYPE, name, _thirds if stable_decay else None)
-    follow_link(recipe, TYPE)
+    recipe.take(BATCH, ACCUM, DROP_LAST, LR, OPTIMIZER, *defaults)
+    recipe.take_length(EPOCHS, MAX_STEPS, is_dump(source))
+    _read_accelerator(recipe)
+    heed(recipe, OF_THE_TRAINER)
+    recipe.observe(_count_of_older_versions, about=Fields.trainer)
+    recipe.observe(schedule_free_note)
 
 
-def _refuse_foreign(recipe: Recipe, key: Key) -> None:
-    source, field = recipe.source, key.field
-    foreign = source.first(_FOREIGN[key])
-    if not foreign or source.has(key.name) or field not in recipe.given:
-        return
-
-    def refuse(settings: Settings) -> None:
-        raise InputError(
-            f"{source.label(foreign)} is not a Trainer key, and {key.name} is absent; give"
-            f" {settings.option(field)}"
-        )
-
-    recipe.set(field, Derived(refuse), key.name)
+def is_dump(source: Source) -> bool:
+    """Whether it holds every argument, so that a default in it was not asked for."""
+    return source.has("adam_beta1") and source.has("adam_beta2") and source.has("weight_decay")
 
 
-def _read_dataset(recipe: Recipe) -> None:
+def _read_accelerator(recipe: Recipe) -> None:
     source = recipe.source
-    hiding = next((f"{key}: true" for key in _HIDING if is_on(source, key)), None)
-    stage = source.read("stage", word, "")
-    if stage == "ppo":
-        hiding = "stage: ppo"
-    elif stage == "pt" and not source.has("packing"):
-        hiding = "stage: pt, which packs,"
-    if hiding:
-        rows.hide_count(recipe, hiding)
-        take_seq_len(recipe, "cutoff_len", "max_length", "max_seq_length")
+    heed(recipe, _OF_ACCELERATE[:1])  # once an argument of its own
+    if not source.get(_ACCELERATOR):
         return
-    for key in ("max_samples", "max_train_samples"):
-        _cap_rows(recipe, key)
-    mixed = source.read("mix_strategy", word, "concat") != "concat"
-    if mixed or source.has("dataset_mixture", "dataset_mixer"):
-        rows.note_on_rows(
-            recipe, "the config mixes datasets, so {N} is taken as the training rows of the mixture"
+    accelerator = source.linked(_ACCELERATOR)
+    heed(recipe, _OF_ACCELERATE, accelerator)
+    key = "gradient_accumulation_kwargs.num_steps"
+    # The Trainer sets it back to 1, and so it is in a dump.
+    if (accum := accelerator.read(key, count, 1)) > 1:
+        if source.read(ACCUM.name, count, 1) > 1:
+            raise recipe.rejects(ACCUM.name, f"{ACCUM.name} beside {_ACCELERATOR}'s num_steps")
+        recipe.set(Fields.accum, accum, accelerator.origin(key))
+
+
+def _count_of_older_versions(settings: Settings) -> Iterator[str]:
+    run = count_run(settings)
+    if run.by_epochs and run.sizes.iters % run.sizes.accum:
+        older = count_run(settings.with_values({Fields.trainer: "hf-legacy"})).total
+        if older != run.total:
+            edit = Edit(settings.option.origin(Fields.trainer), "hf@4.51")
+            yield (
+                f"{ACCUM.name} does not divide an epoch, so transformers before 4.52 takes"
+                f" {older:,} steps ({edit})"
+            )
+
+
+def schedule_free_note(settings: Settings) -> Iterator[str]:
+    if (settings.optimizer or "").startswith("schedule_free"):
+        yield (
+            f"{settings.optimizer} warms up and averages by itself; the curve is only that of the"
+            " scheduler, which still runs beside it"
         )
-    rows.hold_out(recipe, "val_size")
-    if _is_grpo(source):
-        rows.change_rows(recipe, lambda prompts, settings: _repeated(source, prompts, settings))
 
 
 def take_seq_len(recipe: Recipe, *keys: str) -> None:
@@ -121,18 +113,23 @@ def take_seq_len(recipe: Recipe, *keys: str) -> None:
         return
 
     def if_counting_tokens(settings: Settings) -> int | None:
-        warmup = settings.given(Fields.warmup)
-        in_tokens = warmup and getattr(warmup.value, "measure", None) is Measure.TOKENS
-        return recipe.source.read(key, count, None) if settings.tokens or in_tokens else None
+        in_tokens = settings.is_option(Fields.warmup) and _is_in_tokens(settings)
+        is_packed = settings.why_unknown(Fields.samples)
+        wanted = is_packed and (settings.tokens or in_tokens)
+        return recipe.source.read(key, count, None) if wanted else None
 
     recipe.set(Fields.seq_len, Derived(if_counting_tokens), key)
 
 
-def _cap_rows(recipe: Recipe, key: str) -> None:
-    cap, datasets = recipe.source.read(key, count, 0), recipe.source.get("dataset")
-    if not cap:
+def _is_in_tokens(settings: Settings) -> bool:
+    warmup = settings.before_adjustments(Fields.warmup)
+    return warmup is not None and warmup.measure is Measure.TOKENS
+
+
+def cap_rows(recipe: Recipe, key: str, datasets: int = 1) -> None:
+    if not (cap := recipe.source.read(key, count, 0)):
         return
-    if len(datasets) > 1 if isinstance(datasets, list) else "," in str(datasets):
+    if datasets > 1:
         rows.note_on_rows(
             recipe, f"{key} caps each dataset, so {{N}} is taken as counted after that cap"
         )
@@ -140,56 +137,21 @@ def _cap_rows(recipe: Recipe, key: str) -> None:
         rows.keep_rows(recipe, f"{key} {cap}", lambda rows, _: min(cap, rows))
 
 
-def _repeated(source: Source, prompts: int, settings: Settings) -> Adjusted:
-    """GRPO's sampler takes whole generation batches, and uses each for several passes."""
-    per_pass = (settings.batch or 1) * (settings.world_size or 1)
-    generations = source.read("num_generations", count, 8)
-    passes = source.read("steps_per_generation", count, split_batch(settings)[0] or 1)
-    completions = source.read("generation_batch_size", count, per_pass * passes)
-    if completions % per_pass or completions % generations:
-        raise ImpossibleRun(
-            f"{source.path}: GRPO's generation batch, {completions}, must be a multiple of"
-            f" num_generations ({generations}) and of B x W ({per_pass}); is"
-            f" {settings.option(Fields.world_size)} right?"
-        )
-    rounds = prompts // (completions // generations)
-    if not rounds:
-        raise ImpossibleRun(f"{source.path}: {prompts:,} prompts fill no generation batch")
-    samples = rounds * completions * source.read("num_iterations", count, 1)
-    return Adjusted(
-        samples,
-        f"num_generations {generations} turns {prompts:,} prompts into {samples:,} samples an"
-        " epoch",
-    )
-
-
-def _read_warmup(recipe: Recipe) -> None:
-    source = recipe.source
-    steps, share = recipe.value_of(WARMUP_STEPS).amount, recipe.value_of(WARMUP_RATIO).amount
-    by_ratio = not steps and (
-        share or source.first(["warmup_steps", "warmup_ratio"]) == "warmup_ratio"
-    )
-    recipe.take(WARMUP_RATIO if by_ratio else WARMUP_STEPS)
-    if steps and share:
-        origin = source.origin(WARMUP_RATIO.name)
-        message = (
-            f"warmup_ratio ({float(share):g}) has no effect: warmup_steps ({float(steps):g}) wins."
-        )
-        problem = overridden(origin, message, remove(origin, otherwise=WARMUP_STEPS.name))
-        recipe.remark(problem, about=Fields.warmup)
-
-
-def _thirds(settings: Settings) -> dict[str, object]:
-    """LLaMA-Factory holds for a third of what follows the warmup, and decays for the rest."""
-    run = count_run(settings)
-    warmup = run.steps_of(settings.warmup or NO_WARMUP, settings.name(Fields.warmup))
-    rest = max(0, run.total - math.ceil(warmup))
-    return {"num_stable_steps": rest // 3, "num_decay_steps": rest - rest // 3}
+def _read(recipe: Recipe) -> None:
+    read_arguments(recipe)
+    heed(recipe, _OF_SCRIPTS)
+    take_seq_len(recipe, "block_size", "max_length", "max_seq_length")
+    for key in ("max_samples", "max_train_samples"):
+        cap_rows(recipe, key)
+    rows.hold_out(recipe, "val_size")
+    take_warmup(recipe)
+    use_scheduler_type(recipe, TYPE)
+    follow_link(recipe, TYPE, is_dump(recipe.source))
 
 
 READER = ConfigReader(
     "transformers",
-    signs=f"{BATCH.name}, {EPOCHS.name} or {TYPE}",
-    recognises=_recognises,
-    read=_read,
+    _read,
+    signs=BATCH.name,
+    shared_signs=f"{EPOCHS.name} {TYPE.name} max_steps+learning_rate max_steps+warmup_steps",
 )

@@ -1,36 +1,30 @@
 """lr_scheduler_type and lr_scheduler_kwargs, for every config that ends up in the Trainer."""
 
-import json
 from collections.abc import Callable, Mapping
 
-from ...core.errors import InputError
 from ...settings.fields import Fields
 from ...settings.layers import Derived
 from ...settings.merge import Settings
-from ...settings.quantities import rate_or_zero, word
-from ...sources.source import Source
-from ...sources.values import Call, Origin, Unit
-from ...wording import shown
-from ..recipe import Recipe, arguments_in
-from ..registry import CATALOG
+from ...settings.quantities import rate_or_zero
+from ...sources.values import Call, Origin, Unit, Unknown
+from ...wording import shown, suggestion
+from ..keys import Key
+from ..recipe import Recipe, arguments_in, call_with, deferred
 from ..run import peak_lr
-from .schedulers import WITHOUT_KWARGS
+from .schedulers import LIBRARY, WITHOUT_KWARGS
 
+TYPE = Key("lr_scheduler_type", default="linear")
 KWARGS = "lr_scheduler_kwargs"
+TYPES = {spec.names[0]: spec for spec in LIBRARY.specs if not spec.names[0].startswith("get_")}
+_LOSS_DRIVEN = ("reduce_lr_on_plateau", "greedy")
 _FLOORS = {"min_lr": None, "min_lr_rate": Unit.SHARE_OF_LR, "min_lr_ratio": Unit.SHARE_OF_LR}
 
-
-def scheduler_type(source: Source, key: str, default: str) -> str:
-    return source.read(key, word, default).lower().removeprefix("schedulertype.")
+Defaults = Callable[[Settings], Mapping[str, object]]
 
 
-def scheduler_kwargs(source: Source) -> dict[str, object]:
-    if isinstance(text := source.get(KWARGS), str):  # as on a command line
-        try:
-            source = source.section(KWARGS, {KWARGS: json.loads(text or "{}")})
-        except (ValueError, RecursionError):
-            raise InputError(f"{source.label(KWARGS)} is not valid JSON: {shown(text)}") from None
-    return arguments_in(source, KWARGS)
+def scheduler_type(recipe: Recipe, key: Key) -> str:
+    """A dump of the arguments may spell it as its enum does."""
+    return str(recipe.value_of(key)).lower().removeprefix("schedulertype.")
 
 
 def set_floor(recipe: Recipe, floor: float, origin: Origin) -> None:
@@ -39,30 +33,31 @@ def set_floor(recipe: Recipe, floor: float, origin: Origin) -> None:
     recipe.set(Fields.min_lr, value, origin)
 
 
-def use_scheduler_type(
-    recipe: Recipe,
-    key: str,
-    name: str,
-    defaults: Callable[[Settings], Mapping[str, object]] | None = None,
-) -> None:
+def use_scheduler_type(recipe: Recipe, key: Key, wsd_defaults: Defaults | None = None) -> None:
     """get_scheduler(name, ..., lr_scheduler_kwargs). Its floor becomes a setting of the run."""
-    source = recipe.source
-    kwargs = {} if name in WITHOUT_KWARGS else scheduler_kwargs(source)
+    recipe.set(Fields.sched, deferred(_call, recipe, key, wsd_defaults), key.name)
+
+
+def _call(recipe: Recipe, key: Key, wsd_defaults: Defaults | None) -> Call | Derived | Unknown:
+    source, name = recipe.source, scheduler_type(recipe, key)
+    kwargs = arguments_in(source, KWARGS)
+    if name in _LOSS_DRIVEN:
+        return Unknown(f"{source.origin(key.name).place}: {name} depends on the loss")
+    if name not in TYPES:
+        raise recipe.rejects(key.name, f"{key.name} {shown(name)}; {suggestion(name, TYPES)}")
+    if name in WITHOUT_KWARGS:
+        kwargs = {}
     floors = [argument for argument in _FLOORS if argument in kwargs]
     if len(floors) == 1:
         (floor,) = floors
         origin = source.origin(f"{KWARGS}.{floor}", _FLOORS[floor])
         set_floor(recipe, rate_or_zero(kwargs[floor], origin.label), origin)
-        if any(floor in spec.arguments for spec in CATALOG.in_libraries(f"hf.{name}")):
+        if floor in TYPES[name].arguments:
             del kwargs[floor]
-
-    def call(arguments: Mapping[str, object]) -> Call:
-        origins = {argument: source.origin(f"{KWARGS}.{argument}") for argument in arguments}
-        return Call(f"hf.{name}", keywords=arguments, origins=origins)
-
-    if defaults:
-        recipe.set(
-            Fields.sched, Derived(lambda settings: call({**defaults(settings), **kwargs})), key
+    if name == "warmup_stable_decay" and wsd_defaults:
+        return Derived(
+            lambda settings: call_with(
+                f"hf.{name}", source, KWARGS, {**wsd_defaults(settings), **kwargs}
+            )
         )
-    else:
-        recipe.set(Fields.sched, call(kwargs), key)
+    return call_with(f"hf.{name}", source, KWARGS, kwargs)

@@ -12,7 +12,6 @@ from ...schedules.arguments import (
     Floor,
     FloorShare,
     Length,
-    Maybe,
     MaybeLength,
     MaybeWarmup,
     NeedsOption,
@@ -27,18 +26,31 @@ from ...schedules.arguments import (
     one_of,
     positive,
 )
-from ...schedules.library import Library
+from ...schedules.library import Library, Spec
 from ...settings.fields import Fields
 from ...sources.values import Call, Unit
 
-LIBRARY = Library("hf", roots=("transformers", "optimization"), chains=True)
+LIBRARY = Library(
+    "hf",
+    roots=("transformers", "optimization"),
+    chains=True,
+    module="transformers.optimization",
+)
 
 MaybeFloor = Annotated[float | None, Accepts(non_negative, roles=(Role.MIN_LR,))]
+MaybeFloorShare = Annotated[
+    float | None, Accepts(non_negative, roles=(Role.MIN_LR_SHARE,), unit=Unit.SHARE_OF_LR)
+]
 MaybeStartShare = Annotated[
     float | None, Accepts(non_negative, roles=(Role.WARMUP_LR,), unit=Unit.SHARE_OF_LR)
 ]
 
 WITHOUT_KWARGS = ("constant", "constant_with_warmup")  # get_scheduler hands these none
+_TYPE_OF_FUNCTION = {
+    "get_constant_schedule": "constant",
+    "get_constant_schedule_with_warmup": "constant_with_warmup",
+    "get_inverse_sqrt_schedule": "inverse_sqrt",
+}
 _WHOLE_WAVES = Slip("num_cycles", meant=0.5, why="num_cycles counts whole waves, down and up")
 _RISES = {
     "linear": phases.linear_up,
@@ -48,13 +60,17 @@ _RISES = {
 _FALLS = {"linear": phases.linear_down, "1-sqrt": phases.sqrt_down}
 
 
+def type_of(spec: Spec) -> str | None:
+    """The lr_scheduler_type that gives the same curve."""
+    return _TYPE_OF_FUNCTION.get(spec.names[0], spec.names[0]) if spec.library is LIBRARY else None
+
+
 def _curve(peak: float, warmup: float, length: float | None, *rest: Phase) -> Curve:
     return Curve(warmed(warm_up(max(1, warmup), peak), warmup, *rest), peak, warmup, length)
 
 
 def _wave(peak: float, floor: float, origin: float, span: float, turns: float) -> tuple[Phase, ...]:
-    ends_high = turns > 0.5 and turns % 1 != 0.5
-    slip = _WHOLE_WAVES if ends_high else None
+    slip = None if turns % 1 == 0.5 else _WHOLE_WAVES
     return cycles.wave(peak, floor, origin, max(1, span), 2 * turns, slip)
 
 
@@ -96,7 +112,7 @@ def cosine_with_min_lr(
     num_cycles: Positive = 0.5,
     last_epoch: Resume = -1,
     min_lr: MaybeFloor = None,
-    min_lr_rate: Maybe = None,
+    min_lr_rate: MaybeFloorShare = None,
 ) -> Curve:
     """hf.cosine, down to min_lr or to lr * min_lr_rate"""
     floor, span = _floor(optimizer, min_lr, min_lr_rate), num_training_steps - num_warmup_steps
@@ -114,7 +130,7 @@ def cosine_warmup_with_min_lr(
     num_cycles: Positive = 0.5,
     last_epoch: Resume = -1,
     min_lr: MaybeFloor = None,
-    min_lr_rate: Maybe = None,
+    min_lr_rate: MaybeFloorShare = None,
     warmup_lr_rate: MaybeStartShare = None,
 ) -> Curve:
     """hf.cosine_with_min_lr, one step ahead
@@ -146,6 +162,9 @@ def cosine_with_restarts(
         lambda cycle: cycle * span / num_cycles,
     )
     falling = cycles.restarts(layout, phases.cosine_down, lambda cycle: (optimizer, 0.0), warmup)
+    if num_cycles % 1:
+        why = "num_cycles leaves its last cycle unfinished"
+        falling = falling._replace(slip=Slip("num_cycles", meant=math.ceil(num_cycles), why=why))
     return _curve(optimizer, warmup, num_training_steps, falling, level(FLOOR, warmup + span, 0.0))
 
 
@@ -244,7 +263,9 @@ def warmup_stable_decay(
     num_training_steps: Annotated[
         float | None, Accepts(positive, roles=(Role.LENGTH,), fill=_unless_stable)
     ] = None,
-    num_stable_steps: Maybe = None,
+    num_stable_steps: Annotated[
+        float | None, Accepts(non_negative, roles=(Role.PART_OF_LENGTH,))
+    ] = None,
     warmup_type: Annotated[str, one_of(*_RISES)] = "linear",
     decay_type: Annotated[str, one_of(*_RISES)] = "cosine",
     min_lr_ratio: FloorShare = 0,

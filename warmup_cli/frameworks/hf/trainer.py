@@ -1,20 +1,23 @@
 """transformers' Trainer, and the keys of its TrainingArguments."""
 
 import math
+import re
 
 from ...core.counts import DROP_LAST_ROUND, SKIP_LEFTOVER_BUT_ONE, Counting, Rule, Sizes
 from ...core.errors import InputError
 from ...core.warmup import Duration, Measure
 from ...settings.fields import Fields
-from ...settings.quantities import amount_or_zero, count
+from ...settings.quantities import amount_or_zero, count, exact
 from ...sources.values import YAML, Unit
+from ...wording import shown
 from ..keys import Key
 from ..trainer import Trainer
 
 
 def _unless_unset(value: object, name: str) -> int | None:
-    """-1 means unset, as 0 does."""
-    return max(0, count(value, name, least=-1)) or None
+    """A negative number means unset, as 0 does."""
+    number = exact(value)
+    return None if number is not None and number <= 0 else count(value, name)
 
 
 def _steps_or_share(value: object, name: str) -> Duration:
@@ -41,6 +44,26 @@ WARMUP_STEPS = Key("warmup_steps", Fields.warmup, default=0, read=_steps_or_shar
 # Never printed: every version takes a whole warmup_steps.
 WARMUP_RATIO = Key("warmup_ratio", Fields.warmup, default=0, read=_share, unit=Unit.SHARE_OF_LENGTH)
 
+
+def _at_version(text: str, label: str) -> Trainer:
+    if text == "installed":
+        from importlib import metadata
+
+        try:
+            text = metadata.version("transformers")
+        except metadata.PackageNotFoundError:
+            raise InputError(
+                f"{label}: transformers is not installed beside warmup-cli; name its version, as in"
+                " hf@4.46"
+            ) from None
+    if not (number := re.fullmatch(r"([45])\.(\d{1,3})(\.[\w.+]{1,30})?", text, re.ASCII)):
+        raise InputError(f"{label}: a version is 4.x or 5.x, as in hf@4.46, not {shown(text)}")
+    version = int(number[1]), int(number[2])
+    like = _LEGACY if version <= _LAST_LEGACY else HF
+    return like._replace(name=f"hf@{number[1]}.{number[2]}", version=version)
+
+
+_LAST_LEGACY = (4, 51)
 HF = Trainer(
     "hf",
     note="transformers 4.52 and later multiplies epochs and warmup's share in floats, then rounds"
@@ -56,6 +79,7 @@ HF = Trainer(
             "ceil(T * R), in floats", lambda run: math.ceil(run.total * float(run.share))
         ),
     ),
+    at_version=_at_version,
     other_version="hf-legacy",
 )
 
@@ -73,6 +97,8 @@ _LEGACY = HF._replace(
     name="hf-legacy",
     note="transformers to 4.51 rounds steps per epoch down, so it stops before the data runs out.",
     counting=HF.counting._replace(per_epoch=SKIP_LEFTOVER_BUT_ONE),
+    version=_LAST_LEGACY,
+    at_version=None,
     other_version="hf",
     caveat=_short_epoch,
 )

@@ -7,20 +7,22 @@ from ...sources.values import FLAGS
 from ..keys import Key
 from ..trainer import Stepping, Trainer
 
+WARMUP = Key("lr-warmup-iters", Fields.warmup, default=0)
+KEYS = (
+    Key("micro-batch-size", Fields.batch),
+    Key("global-batch-size", Fields.global_batch),
+    Key("seq-length", Fields.seq_len),
+    Key("train-iters", Fields.steps, write=lambda plan: plan.total),
+    Key("lr", Fields.lr),
+    WARMUP,
+)
 TRAINERS = (
     Trainer(
         "megatron",
         note="Samples are one stream with no epoch ends. The scheduler counts samples, and a"
         " warmup fraction is not rounded.",
         syntax=FLAGS,
-        keys=(
-            Key("micro-batch-size", Fields.batch),
-            Key("global-batch-size", Fields.global_batch),
-            Key("seq-length", Fields.seq_len),
-            Key("train-iters", Fields.steps, write=lambda plan: plan.total),
-            Key("lr", Fields.lr),
-            Key("lr-warmup-iters", Fields.warmup),
-        ),
+        keys=KEYS,
         counting=Counting(
             per_epoch=CARRY_SAMPLES,
             total=ROUND_DOWN,

@@ -3,30 +3,40 @@
 from ...core.warmup import NO_WARMUP
 from ...settings.fields import Fields
 from ...settings.quantities import amount_or_zero, word
-from ...sources.source import Source
 from ...sources.values import Call
+from ..caveats import Caveat, Effect, heed
 from ..keys import Key
-from ..recipe import ConfigReader, Recipe, is_on
-from ..rows import hide_count, keep_rows
+from ..recipe import ConfigReader, Recipe
+from ..rows import keep_rows
+from ..splits import slice_rows
 from .factory import use_factory
 from .trainer import ACCUM, BATCH, EPOCHS, LR, MIN_LR, WARMUP, WARMUP_LR
 
-_ITERABLE_DATASETS = ("tfds/", "wds/", "hfids/")
-
-
-def _recognises(source: Source) -> bool:
-    if source.has("sched"):
-        return source.has(EPOCHS.name, BATCH.name, WARMUP.name)
-    return source.has(EPOCHS.name) and source.has("lr_base", "cooldown_epochs", ACCUM.name)
+_STREAMED = ("tfds/", "wds/", "hfids/")
+_CAVEATS = (
+    Caveat("naflex_loader", Effect.HIDES_BATCHES, "varies the batch"),
+    Caveat(
+        "train_img_sizes", Effect.OTHER_LOOP, "varies the batch, and with it the count and the LR"
+    ),
+    Caveat(
+        "dataset", Effect.HIDES_BATCHES, "streams", lambda name: str(name).startswith(_STREAMED)
+    ),
+    Caveat(
+        "start_epoch", Effect.AT_RUN_TIME, "skips the first epochs; the plan is of the whole run"
+    ),
+    Caveat("resume", Effect.AT_RUN_TIME, "is set; the plan is of the whole run"),
+    Caveat("layer_decay", Effect.AT_RUN_TIME, "lowers the LR of all layers but the last"),
+)
 
 
 def _read(recipe: Recipe) -> None:
     recipe.use_trainer("timm")
-    recipe.take(BATCH, ACCUM, EPOCHS)
+    recipe.take(BATCH, ACCUM, EPOCHS, Key("opt", Fields.optimizer, default="sgd"))
     _read_lr(recipe)
     _read_dataset(recipe)
     name = recipe.source.read("sched", word, "cosine")
     if name == "none":
+        recipe.source.claim(MIN_LR.name, WARMUP.name)
         recipe.set(Fields.warmup, NO_WARMUP, "sched")
         recipe.set(Fields.sched, Call("constant"), "sched")
     else:
@@ -52,10 +62,8 @@ def _read_lr(recipe: Recipe) -> None:
 
 def _read_dataset(recipe: Recipe) -> None:
     source = recipe.source
-    if source.read("dataset", word, "").startswith(_ITERABLE_DATASETS):
-        hide_count(recipe, "a streamed dataset")
-    if is_on(source, "naflex_loader"):
-        hide_count(recipe, "naflex_loader, which varies the batch,")
+    heed(recipe, _CAVEATS)
+    slice_rows(recipe, "train_split", source.get("train_split"))
     if source.read("aug_repeats", amount_or_zero, 0):
         keep_rows(
             recipe,
@@ -68,4 +76,11 @@ def _repeat_sampler_rows(rows: int, world: int) -> int:
     return rows // 256 * 256 // world * world
 
 
-READER = ConfigReader("timm", signs="sched", recognises=_recognises, read=_read)
+READER = ConfigReader(
+    "timm",
+    _read,
+    signs="""lr_base_size lr_base_scale sched_on_updates lr_cycle_mul lr_cycle_limit lr_k_decay
+        aug_repeats+sched epoch_repeats checkpoint_hist recovery_interval lr_base+sched
+        warmup_prefix+sched""",
+    shared_signs="sched+epochs sched+warmup_epochs",
+)

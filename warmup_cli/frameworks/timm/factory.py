@@ -4,16 +4,17 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from ...core.errors import InputError
+from ...core.errors import UnknownLength
 from ...core.exact import Exact, plain, ratio
 from ...core.warmup import NO_WARMUP, Duration, Measure
 from ...settings.fields import Fields
 from ...settings.layers import Adjusted, Derived
 from ...settings.merge import Settings
 from ...settings.quantities import amount, amount_or_zero, count, count_or_zero, literal
+from ...settings.remarks import Rejected
 from ...sources.source import Source
-from ...sources.values import Call
-from ...wording import shown
+from ...sources.values import Call, Unit, Unknown
+from ...wording import shown, suggestion
 from ..keys import Key
 from ..recipe import Recipe, is_on
 from ..run import Run, count_run
@@ -31,7 +32,7 @@ class _Scheduler(NamedTuple):
 
 
 _RATE = Key("decay_rate", default=0.1)
-_PERIOD = Key("decay_epochs", default=90)
+_PERIOD = Key("decay_epochs", default=90, unit=Unit.EPOCHS)
 _MUL = Key("lr_cycle_mul", default=1.0)
 _LIMIT = Key("lr_cycle_limit", default=1)
 _CYCLES = {
@@ -40,23 +41,28 @@ _CYCLES = {
     "cycle_limit": _LIMIT,
     "k_decay": Key("lr_k_decay", default=1.0),
 }
-_OF_EVERY_SCHEDULER = {
+OF_EVERY_SCHEDULER = {
     "noise_pct": Key("lr_noise_pct", default=0.67),
     "noise_std": Key("lr_noise_std", default=1.0),
     "noise_seed": Key("seed", default=42),
     "warmup_prefix": Key("warmup_prefix", default=False),
 }
-_SCHEDULERS = {
+SCHEDULERS = {
     "cosine": _Scheduler("timm.CosineLRScheduler", _CYCLES),
     "poly": _Scheduler("timm.PolyLRScheduler", {**_CYCLES, "power": _RATE}),
     "step": _Scheduler("timm.StepLRScheduler", {"decay_t": _PERIOD, "decay_rate": _RATE}),
     "multistep": _Scheduler(
         "timm.MultiStepLRScheduler",
-        {"decay_t": Key("decay_milestones", default=[90, 180, 270]), "decay_rate": _RATE},
+        {
+            "decay_t": Key("decay_milestones", default=[90, 180, 270], unit=Unit.EPOCHS),
+            "decay_rate": _RATE,
+        },
     ),
     "constant": _Scheduler("timm.StepLRScheduler", {"decay_t": _PERIOD}),
 }
-_COSINE_OF_0_4 = _Scheduler(
+# Each with a scheduler whose run it lengthens in the same way.
+_NOT_MODELLED = {"tanh": "cosine", "wsd": "constant", "rsqrt": "constant"}
+COSINE_OF_0_4 = _Scheduler(
     "timm_legacy.CosineLRScheduler", {"t_mul": _MUL, "cycle_limit": _LIMIT, "decay_rate": _RATE}
 )
 
@@ -109,17 +115,17 @@ class _Factory:
             and source.has(_MUL.name)
             and not source.has("lr_cycle_decay")
         )
-        self.scheduler = _SCHEDULERS.get(name, _SCHEDULERS["constant"])
+        self.scheduler = SCHEDULERS.get(_NOT_MODELLED.get(name, name), SCHEDULERS["constant"])
         if name == "cosine" and is_of_0_4:
-            self.scheduler = _COSINE_OF_0_4
-        has_cooldown = self.scheduler.has_cycles
+            self.scheduler = COSINE_OF_0_4
+        has_cooldown = self.scheduler.has_cycles or name in _NOT_MODELLED
         self.cooldown = source.read("cooldown_epochs", count_or_zero, 0) if has_cooldown else 0
 
     def _timing(self, settings: Settings) -> _Timing:
         run = _run_as_stated(settings)
         per_epoch, epochs, option = run.sizes.per_epoch, run.epochs, settings.option
         if not per_epoch or not epochs:
-            raise InputError(
+            raise UnknownLength(
                 f"{self.source.path} counts in epochs: give {option(Fields.samples)} or"
                 f" {option(Fields.iters_per_epoch)}"
             )
@@ -137,17 +143,19 @@ class _Factory:
             warmup_epochs=warmup_epochs,
         )
 
-    def call(self, settings: Settings) -> Call:
+    def call(self, settings: Settings) -> Call | Unknown:
         source = self.source
-        if self.name not in _SCHEDULERS:
-            why = "depends on the loss" if self.name == "plateau" else "is unknown"
-            raise InputError(
-                f"{source.label('sched')}: {shown(self.name)} {why}; looked for"
-                f" {', '.join(_SCHEDULERS)}"
-            )
+        origin = source.origin("sched")
+        if self.name == "plateau":
+            return Unknown(f"{origin.place}: plateau depends on the loss")
+        if self.name in _NOT_MODELLED:
+            return Unknown(f"{origin.place}: the curve of timm's {self.name} is not known here")
+        if self.name not in SCHEDULERS:
+            hint = suggestion(self.name, SCHEDULERS)
+            raise Rejected(f"timm has no sched {shown(self.name)}; {hint}", origin)
         timing = self._timing(settings)
         ticks = timing.ticks_per_epoch
-        keys = {**self.scheduler.keys, **_OF_EVERY_SCHEDULER}
+        keys = {**self.scheduler.keys, **OF_EVERY_SCHEDULER}
         arguments = {
             argument: literal(source.get(key.name)) if source.has(key.name) else key.default
             for argument, key in keys.items()
@@ -166,7 +174,11 @@ class _Factory:
             arguments["noise_range_t"] = (
                 noisy[0] if isinstance(noisy, list) and is_single else noisy
             )
-        keys |= {"warmup_t": WARMUP, "t_initial": EPOCHS, "noise_range_t": Key("lr_noise")}
+        keys |= {
+            "warmup_t": WARMUP,
+            "t_initial": EPOCHS._replace(unit=Unit.EPOCHS),
+            "noise_range_t": Key("lr_noise"),
+        }
         origins = {argument: source.origin(key.name, key.unit) for argument, key in keys.items()}
         return Call(self.scheduler.name, keywords=arguments, origins=origins)
 

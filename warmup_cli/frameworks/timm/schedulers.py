@@ -9,6 +9,7 @@ from ...core.errors import InputError
 from ...core.phases import FLOOR, HOLD, Curve, Phase, Shape, Slip, after, level
 from ...schedules.arguments import (
     Accepts,
+    Factor,
     Floor,
     Ignored,
     InEpochs,
@@ -28,7 +29,7 @@ from ...schedules.arguments import (
 from ...schedules.library import Library
 from .noise import noise
 
-LIBRARY = Library("timm", roots=("scheduler",))
+LIBRARY = Library("timm", roots=("scheduler",), has_namesakes=True)
 
 _NO_CYCLE = Slip("cycle_limit", meant=1, why="cycle_limit counts cycles, so 0 is none")
 
@@ -116,7 +117,7 @@ def cosine(
     t_initial: Length,
     lr_min: Floor = 0.0,
     cycle_mul: Positive = 1.0,
-    cycle_decay: NonNegative = 1.0,
+    cycle_decay: Factor = 1.0,
     cycle_limit: Whole = 1,
     warmup_t: Warmup = 0,
     warmup_lr_init: Start = 0.0,
@@ -154,10 +155,10 @@ def cosine(
 def poly(
     optimizer: float,
     t_initial: Length,
-    power: Positive = 0.5,
+    power: Annotated[float, Accepts(positive, usual=lambda power: power <= 10)] = 0.5,
     lr_min: Floor = 0.0,
     cycle_mul: Positive = 1.0,
-    cycle_decay: NonNegative = 1.0,
+    cycle_decay: Factor = 1.0,
     cycle_limit: Whole = 1,
     warmup_t: Warmup = 0,
     warmup_lr_init: Start = 0.0,
@@ -183,7 +184,7 @@ def poly(
 def step(
     optimizer: float,
     decay_t: Annotated[float, Accepts(positive, roles=(Role.PERIOD,))],
-    decay_rate: NonNegative = 1.0,
+    decay_rate: Factor = 1.0,
     warmup_t: Warmup = 0,
     warmup_lr_init: Start = 0.0,
     warmup_prefix: Prefix = True,
@@ -206,8 +207,8 @@ def step(
 @LIBRARY.schedule("MultiStepLRScheduler")
 def multi_step(
     optimizer: float,
-    decay_t: Annotated[list[float], Accepts(list_of(non_negative))],
-    decay_rate: NonNegative = 1.0,
+    decay_t: Annotated[list[float], Accepts(list_of(non_negative), roles=(Role.MILESTONES,))],
+    decay_rate: Factor = 1.0,
     warmup_t: Warmup = 0,
     warmup_lr_init: Start = 0.0,
     warmup_prefix: Prefix = True,

@@ -2,6 +2,7 @@
 
 from ...core.phases import Curve, cosine_down
 from ...schedules.arguments import (
+    Factor,
     Floor,
     Ignored,
     InEpochs,
@@ -26,7 +27,7 @@ def cosine(
     t_initial: Length,
     t_mul: Positive = 1.0,
     lr_min: Floor = 0.0,
-    decay_rate: NonNegative = 1.0,
+    decay_rate: Factor = 1.0,
     warmup_t: Warmup = 0,
     warmup_lr_init: Start = 0,
     warmup_prefix: Prefix = False,

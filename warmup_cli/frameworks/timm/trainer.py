@@ -18,10 +18,10 @@ WARMUP = Key(
     Fields.warmup,
     default=5,
     read=lambda value, name: Duration(Measure.EPOCHS, amount_or_zero(value, name)),
-    write=lambda plan: plain(plan.warmup / plan.per_epoch),
+    write=lambda plan: plan.warmup and plain(plan.warmup / plan.per_epoch),
     unit=Unit.EPOCHS,
 )
-ON_UPDATES = Key("sched_on_updates", write=lambda plan: plan.warmup % plan.per_epoch != 0 or None)
+ON_UPDATES = Key("sched_on_updates")
 MIN_LR = Key("min_lr", Fields.min_lr, default=0)
 WARMUP_LR = Key("warmup_lr", Fields.warmup_lr, default=1e-5)
 
@@ -31,7 +31,7 @@ TRAINERS = (
         note="train.py always drops the last batch, and adds cooldown epochs (and, with"
         " warmup_prefix, warmup epochs) to `epochs`.",
         syntax=YAML,
-        keys=(BATCH, ACCUM, EPOCHS, LR, WARMUP, ON_UPDATES),
+        keys=(BATCH, ACCUM, EPOCHS, LR, WARMUP),
         counting=Counting(iters=DROP_AFTER_PADDING),
         with_max_steps=None,
         whole_epochs_only=True,

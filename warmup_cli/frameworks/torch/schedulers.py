@@ -9,11 +9,11 @@ from ...core.errors import InputError
 from ...core.phases import DECAY, HOLD, RISE, WARMUP, Curve, Phase, after, chain, level, ramp
 from ...schedules.arguments import (
     Accepts,
+    Factor,
     Flag,
     Floor,
     Ignored,
     Length,
-    NonNegative,
     Peak,
     Positive,
     Resume,
@@ -32,7 +32,13 @@ from ...schedules.binding import Bound
 from ...schedules.library import Library
 from ...sources.values import Call, Unit
 
-LIBRARY = Library("torch", roots=("optim", "lr_scheduler"), also_accepts=("verbose",), chains=True)
+LIBRARY = Library(
+    "torch",
+    roots=("optim", "lr_scheduler"),
+    also_accepts=("verbose",),
+    chains=True,
+    module="torch.optim.lr_scheduler",
+)
 
 Count = Annotated[int | None, Accepts(int_positive)]
 Iters = Annotated[int, Accepts(whole, roles=(Role.WARMUP, Role.LENGTH))]
@@ -75,8 +81,12 @@ def one_cycle(
         int | None, Accepts(int_positive, roles=(Role.LENGTH,), fill=_unless_in_epochs)
     ] = None,
     epochs: Count = None,
-    steps_per_epoch: Count = None,
-    pct_start: Annotated[float, Accepts(_float_share)] = 0.3,
+    steps_per_epoch: Annotated[
+        int | None, Accepts(int_positive, roles=(Role.PART_OF_LENGTH,))
+    ] = None,
+    pct_start: Annotated[
+        float, Accepts(_float_share, roles=(Role.WARMUP_SHARE,), unit=Unit.SHARE_OF_LENGTH)
+    ] = 0.3,
     anneal_strategy: Annotated[str, one_of(*_ANNEALING)] = "cos",
     cycle_momentum: Ignored = True,
     base_momentum: Ignored = 0.85,
@@ -115,7 +125,7 @@ def one_cycle(
 def step(
     optimizer: float,
     step_size: Annotated[int, Accepts(whole_positive, roles=(Role.PERIOD,))],
-    gamma: NonNegative = 0.1,
+    gamma: Factor = 0.1,
     last_epoch: Resume = -1,
 ) -> Curve:
     """lr * gamma^floor(t / step_size)"""
@@ -125,8 +135,8 @@ def step(
 @LIBRARY.schedule("MultiStepLR")
 def multi_step(
     optimizer: float,
-    milestones: Annotated[list[float], Accepts(list_of(non_negative))],
-    gamma: NonNegative = 0.1,
+    milestones: Annotated[list[float], Accepts(list_of(non_negative), roles=(Role.MILESTONES,))],
+    gamma: Factor = 0.1,
     last_epoch: Resume = -1,
 ) -> Curve:
     """lr, times gamma at each milestone
@@ -138,7 +148,7 @@ def multi_step(
 
 
 @LIBRARY.schedule("ExponentialLR")
-def exponential(optimizer: float, gamma: NonNegative, last_epoch: Resume = -1) -> Curve:
+def exponential(optimizer: float, gamma: Factor, last_epoch: Resume = -1) -> Curve:
     """lr * gamma^t"""
     return Curve(chain(*cycles.geometric(optimizer, gamma)), optimizer)
 

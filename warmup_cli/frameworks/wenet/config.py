@@ -1,52 +1,53 @@
 """WeNet's YAML."""
 
-from ...settings.fields import Fields
 from ...settings.layers import Adjusted
 from ...settings.quantities import count, word
-from ...settings.remarks import Edit, Fix, overridden
-from ...sources.source import Source
-from ..espnet.optimizer_keys import take_lr, use_scheduler
+from ...wording import shown
+from ..caveats import Caveat, Effect, heed
+from ..espnet.optimizer_keys import ARGUMENTS, SCHEDULER, take_lr, use_scheduler
 from ..espnet.trainer import ACCUM
 from ..recipe import ConfigReader, Recipe
 from ..rows import change_rows, hide_count
 from .trainer import BATCH, EPOCHS
 
-_SCHEDULES = {"warmuplr": "wenet.WarmupLR", "noamholdannealing": "wenet.NoamHoldAnnealing"}
-
-
-def _recognises(source: Source) -> bool:
-    if source.has("dataset_conf"):
-        return source.has("scheduler", "optim_conf", EPOCHS.name, ACCUM.name)
-    return str(source.get("scheduler")).strip() == "NoamHoldAnnealing"
+SCHEDULES = {"warmuplr": "wenet.WarmupLR", "NoamHoldAnnealing": "wenet.NoamHoldAnnealing"}
+_BATCHING = "dataset_conf.batch_conf.batch_type"
+_ENGINE = Caveat(
+    "train_engine",
+    Effect.OTHER_LOOP,
+    "steps by its own file",
+    applies=lambda engine: engine == "deepspeed",
+)
 
 
 def _read(recipe: Recipe) -> None:
     source = recipe.source
-    recipe.use_trainer("wenet")
+    heed(recipe, [_ENGINE])
     recipe.take(ACCUM, EPOCHS)
-    batching = source.read("dataset_conf.batch_conf.batch_type", word, "static")
+    batching = source.read(_BATCHING, word, "static")
     if batching == "static":
         recipe.take(BATCH)
     else:  # any batch_size beside it is unused
-        hide_count(recipe, f"batch_type: {batching[:20]}")
-    if (cycle := source.read("dataset_conf.cycle", count, 1)) > 1:
+        hide_count(recipe, _BATCHING, f"batch_type: {batching[:20]}")
+    is_continuous = source.has("save_interval")  # max_epoch then replaces cycle
+    recipe.use_trainer("wenet-continuous" if is_continuous else "wenet")
+    if not is_continuous and (cycle := source.read("dataset_conf.cycle", count, 1)) > 1:
         note = f"dataset_conf.cycle passes over the data {cycle} times an epoch"
         change_rows(recipe, lambda rows, settings: Adjusted(rows * cycle, note))
-    if source.has("save_interval"):
-        recipe.set(Fields.epochs, 1, "save_interval")
-        if source.read(EPOCHS.name, count, 1) > 1:
-            origin = source.origin(EPOCHS.name)
-            problem = overridden(
-                origin,
-                "max_epoch has no effect: with save_interval, WeNet runs one epoch.",
-                Fix(
-                    "remove max_epoch, and repeat the data with dataset_conf.cycle",
-                    [Edit(origin, None)],
-                ),
-            )
-            recipe.remark(problem, about=Fields.epochs)
     take_lr(recipe, "adam")
-    use_scheduler(recipe, _SCHEDULES)
+    name = source.read(SCHEDULER, word, "")
+    if name not in SCHEDULES:
+        why = f"{SCHEDULER} {shown(name)}; it takes {' or '.join(SCHEDULES)}, in that letter case"
+        use_scheduler(recipe, recipe.rejects(SCHEDULER, why))
+    elif name == "NoamHoldAnnealing" and not source.has(f"{ARGUMENTS}.max_steps"):
+        use_scheduler(recipe, recipe.rejects(SCHEDULER, f"{name} without {ARGUMENTS}.max_steps"))
+    else:
+        use_scheduler(recipe, SCHEDULES[name])
 
 
-READER = ConfigReader("WeNet", signs="dataset_conf", recognises=_recognises, read=_read)
+READER = ConfigReader(
+    "WeNet",
+    _read,
+    signs="dataset_conf.batch_conf dataset_conf.filter_conf cmvn_conf+optim_conf",
+    shared_signs="dataset_conf+optim_conf dataset_conf+scheduler_conf",
+)

@@ -1,0 +1,1 @@
+"""TRL, and the alignment handbook's recipes for it."""

@@ -1,0 +1,130 @@
+"""The simplest schedule that a log fits, where no plan says what to expect."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+from ..planning.scheduled import ScheduledRun
+from ..wording import rounded
+from .comparison import explains
+from .log import Log, Point
+from .refit import Guess, Search, root
+
+_DECAYS = ("linear", "cosine")
+_MOST_LAG = 30  # at the point that a guess is anchored on
+_SKIPPED_NEARBY = range(3)  # updates between two neighbouring points
+_ROUND_DIGITS = 3
+
+
+def simplest_guesses(defaults: ScheduledRun, log: Log) -> Iterator[Guess]:
+    """Those that explain the log, the ones with the fewest free values first."""
+    sample = log.sampled(log.first_peak())
+    fitter = _Fitter(Search(defaults, sample), sample)
+    for guess in fitter.guesses():
+        for digits in (_ROUND_DIGITS, 10, 17):
+            tidy = guess._replace(
+                peak=rounded(guess.peak, digits), floor=rounded(guess.floor, digits)
+            )
+            timeline = fitter.search.timeline(tidy)
+            if explains(timeline, sample) and explains(timeline, log):
+                yield tidy
+                break
+
+
+class _Fitter:
+    """The LR is linear in the peak and the floor, so those are solved from points ("anchors").
+
+    The warmup or the length is then the whole number at which one more point agrees.
+    """
+
+    def __init__(self, search: Search, log: Log) -> None:
+        self.search = search
+        self.log = log
+        self.top = log.first_peak()
+        self.lags = range(min(_MOST_LAG, log.meaning.most_lag(log.steps[self.top])) + 1)
+
+    def guesses(self) -> Iterator[Guess]:
+        flat = self.search.planned._replace(peak=1.0, floor=0.0, warmup=0)
+        top, last = self.log.point(self.top), self.log.point(-1)
+        points = len(self.log.steps)
+        for shape, lag in product(("constant", *_DECAYS), self.lags):
+            yield from self._anchored(flat._replace(shape=shape), [top], lag)
+        for shape in ("constant", *_DECAYS, "inverse_sqrt"):
+            yield from self._warmed(flat._replace(shape=shape), floored=False)
+        for shape in _DECAYS if points > 3 else ():
+            for lag in self.lags:
+                yield from self._anchored(flat._replace(shape=shape), [top, last], lag)
+            yield from self._warmed(flat._replace(shape=shape), floored=True)
+        for shape, lag in product(("linear", "hf.cosine"), self.lags[:5]):
+            falling = self.search.falling
+            lengths = falling[0], 1000 * falling[0]
+            yield from self._solved(
+                flat._replace(shape=shape), "length", lengths, [top], falling, lag
+            )
+
+    def _warmed(self, flat: Guess, floored: bool) -> Iterator[Guess]:
+        log, top = self.log, self.top
+        after = log.point(min(top + 1, len(log.steps) - 1))
+        floor = [log.point(-1)] if floored else []
+        rises = top > 0 and log.lrs[top - 1] > 0
+        rising = log.point(top - 1 if rises else top)
+        for lag, skipped in product(self.lags, _SKIPPED_NEARBY):
+            warmups = max(1, rising[0] - lag), after[0]
+            yield from self._solved(flat, "warmup", warmups, [rising, *floor], after, lag, skipped)
+        if rises:
+            return
+        # The warmup ended before the highest point. A cosine still shows how long it was.
+        if flat.shape == "cosine":
+            for lag in self.lags:
+                falling = self.search.falling
+                yield from self._solved(
+                    flat, "warmup", (1, rising[0]), [rising, *floor], falling, lag
+                )
+        elif top > 0 and not floored:  # a line does not, but a round peak is unlikely by chance
+            for warmup, lag in product(range(1, min(rising[0], 1000) + 1), self.lags[:2]):
+                for guess in self._anchored(flat._replace(warmup=warmup), [rising], lag):
+                    if flat.shape == "linear" and math.isclose(guess.peak, rounded(guess.peak, 2)):
+                        yield guess
+
+    def _anchored(self, guess: Guess, anchors: Sequence[Point], lag: int) -> Iterator[Guess]:
+        """The guess with the peak, and for a second anchor the floor, that passes through them."""
+        steps = [step - lag for step, _ in anchors]
+        of_peak = [self.search.lr(guess, step) for step in steps]
+        if len(anchors) == 1:
+            if of_peak[0] > 0 and anchors[0][1]:
+                yield guess._replace(peak=anchors[0][1] / of_peak[0])
+            return
+        floored = [self.search.lr(guess._replace(floor=0.5), step) for step in steps]
+        of_floor = [
+            2 * (with_it - without) for with_it, without in zip(floored, of_peak, strict=True)
+        ]
+        (_, first), (_, second) = anchors
+        determinant = of_peak[0] * of_floor[1] - of_peak[1] * of_floor[0]
+        if abs(determinant) > 0:
+            peak = (first * of_floor[1] - second * of_floor[0]) / determinant
+            floor = (second * of_peak[0] - first * of_peak[1]) / determinant
+            if floor < peak and peak > 0:
+                yield guess._replace(peak=peak, floor=floor)
+
+    def _solved(
+        self,
+        guess: Guess,
+        field: str,
+        within: tuple[int, int],
+        anchors: Sequence[Point],
+        point: Point,
+        lag: int,
+        skipped: int = 0,
+    ) -> Iterator[Guess]:
+        def completed(value: int) -> Guess | None:
+            return next(self._anchored(guess._replace(**{field: value}), anchors, lag), None)  # type: ignore[arg-type]
+
+        def error(value: int) -> float:
+            tried = completed(value)
+            return self.search.error(tried, point, lag + skipped) if tried else math.nan
+
+        low, high = within
+        # At an end of the range, rounding error can hide the change of sign.
+        for value in dict.fromkeys((root(error, low, high), low, high)) if low <= high else ():
+            if value and (found := completed(value)) and found.floor >= 0:
+                yield found
