@@ -24,6 +24,7 @@ import yaml
 import warmup_cli
 from tests.command import run_in_process
 from tests.frameworks import test_configs as configs
+from tests.random_runs import a_config_run
 from tests.real.calls import CALLS, Dice, Made
 from warmup_cli.frameworks.registry import CATALOG, TRAINERS
 
@@ -49,7 +50,27 @@ NUMBERS = [
     1e39,
     1e300,
 ]
-ODD = [None, True, "", "auto", "x", "2e-5", "5ep", "20%", [], [1], [3, 1], [[1]], {}, {"a": 1}]
+ODD = [
+    None,
+    True,
+    "",
+    "auto",
+    "x",
+    "2e-5",
+    "5ep",
+    "20%",
+    "${lr}",
+    '{"a": 1}',
+    "d#5",
+    [{"split": "train[:9%]"}],
+    [{"type": []}],
+    [],
+    [1],
+    [3, 1],
+    [[1]],
+    {},
+    {"a": 1},
+]
 PIECES = [
     *"()[]{},:=*/-+.'\"#&!|>%_ \n\t\0\\e9",
     "1e999",
@@ -95,7 +116,8 @@ OPTIONS = {
         "adam:0.9",
         "smooth",
     ],
-    "--trainer": list(TRAINERS),
+    "--trainer": [*TRAINERS, "hf@4.46", "hf@5.8", "hf@5.27"],
+    "--ignore": ["ends-early", "rebounds,log-mismatch"],
     "--interval": ["step", "epoch", "fraction"],
 }
 RUNS = [
@@ -173,7 +195,8 @@ def a_call(random):
 
 
 def a_config(random):
-    config = mutated(random.choice(CONFIGS), random, 0.06)
+    drawn, *_ = a_config_run(random)[1].values()
+    config = mutated(random.choice([*CONFIGS, *[drawn] * 10]), random, 0.06)
     for key in random.sample(WORDS, random.randint(0, 8)):
         config[key] = random.choice(NUMBERS * 2 + ODD + random.sample(WORDS, 5))
     name, text = (

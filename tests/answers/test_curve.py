@@ -121,3 +121,22 @@ def test_a_failed_plot_leaves_the_old_file(run, tmp_path, monkeypatch):
 def test_plot_without_matplotlib_says_how_to_install_it(run, tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "matplotlib.figure", None)
     run(f"curve --plot {tmp_path}/a.png").refused('pip install ".[plot]"')
+
+
+def test_a_refused_curve_leaves_the_old_picture(run, write, tmp_path):
+    run(f"curve --steps 1M --every 1 --plot {write('lr.png', 'old')}").refused("100,000 rows")
+    assert (tmp_path / "lr.png").read_text() == "old"
+
+
+def test_explain_covers_every_schedule(run):
+    explained = run("curve --steps 100 --sched wsd --sched hf.linear --json --explain").err
+    assert "wsd(decay='20%'" in explained and "hf.linear(num_warmup_steps=10" in explained
+
+
+def test_what_was_assumed_is_marked_in_every_format(run):
+    assert run("curve --N 100 --B 2 --E 1").out.splitlines()[:2] == [
+        "cosine (assumed)",
+        "50 steps, warmup 10, peak LR 0.001 (assumed), W = 1 (assumed)",
+    ]
+    assert run("curve --steps 50 --json").err.count("is assumed") == 2
+    assert "assumed" not in "".join(run("curve --steps 50 --lr 1 --sched linear")[1:])

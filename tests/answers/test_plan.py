@@ -133,6 +133,9 @@ def test_counts(run, options, fields):
         ("--N -5 --B 1 --E 1", "--N"),
         ("--N 10.5 --B 1 --E 1", "--N"),
         ("--N 52.000 --B 1 --E 1", "ambiguous"),
+        ("--N 1.000,000 --B 1 --E 1", "ambiguous"),
+        ("--steps 9 --sched constant --min-lr 0.1", "--min-lr"),
+        ("--steps 9 --sched noam --warmup-lr 0.1", "--warmup-lr"),
         ("--N 1e999999999 --B 1 --E 1", "--N"),
         ("--N 2e18 --B 1 --E 1", "10^18"),
         ("--N 1e18 --B 1 --E 10", "10^18"),
@@ -210,3 +213,30 @@ def test_config_snippets_use_each_trainers_units(run):
     assert "num_training_steps = 400\nnum_warmup_steps = 100" in run(f"{RUN} accelerate").out
     assert "accumulate_grad_batches = 2" in run(f"{RUN} lightning").out
     assert "--global-batch-size 20 \\\n--train-iters 200" in run(f"{RUN} megatron").out
+
+
+@pytest.mark.parametrize(
+    ("options", "lr"),
+    [
+        pytest.param("", None, id="nobody gave it"),
+        pytest.param("--B 8 --base-batch 4", None, id="nothing to scale"),
+        pytest.param("--sched OneCycleLR", None, id="a call without its peak"),
+        pytest.param("--lr 0.5", 0.5, id="option"),
+        pytest.param("--sched 'OneCycleLR(opt, 0.25)'", 0.25, id="call"),
+        pytest.param("--sched 'noam(100)' --warmup 4", 0.05, id="a schedule that sets it"),
+    ],
+)
+def test_the_lr_is_reported_only_if_it_was_given(run, options, lr):
+    assert run(f"plan --steps 100 {options} --json").json["lr"] == lr
+    assert ("LR=" in run(f"plan --steps 100 {options} --format env").out) == (lr is not None)
+
+
+def test_steps_are_counted_under_a_plateau(run):
+    line = "plan --N 100 --B 10 --E 3 --sched 'ReduceLROnPlateau(opt)'"
+    plan = run(f"{line} --json").json
+    assert (plan["total_steps"], plan["warmup"]) == (30, None)
+    run(f"{line} --get warmup").refused("depends on the loss")
+
+
+def test_a_share_of_the_whole_run_is_explained_as_a_share(run):
+    assert "--warmup  100%" in run("plan --steps 100 --warmup 100% --explain").out

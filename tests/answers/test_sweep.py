@@ -46,3 +46,15 @@ def test_bad_input(run):
     run("sweep --N 100 --B 1,2").refused("--E")
     run("sweep --N 100 --B 1,x --E 1").refused("--B")
     run("sweep --N 100 --B 1,024 --E 1").refused("ambiguous")
+
+
+def test_a_comma_outside_the_lists_and_a_repeated_option_are_refused(run):
+    run("sweep --N 52002 --B 4 --steps 100,200").refused("--steps", "one value")
+    run("sweep --N 52002 --E 1 --B 4 --B 8").refused("--B", "more than once")
+    assert len(run("sweep --steps 99 --B 1,2 --json --sched", "wsd(10, 'cosine')").json) == 2
+
+
+def test_a_files_name_stays_text_in_the_csv(run, write):
+    name = write("\x1b[2J.yaml", "per_device_train_batch_size: 5\ntp_size: 2")
+    out = run("sweep --N 1200 --W 2,3 --format csv", name).out
+    assert "\\x1b[2J.yaml" in out and "\x1b" not in out

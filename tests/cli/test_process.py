@@ -1,5 +1,6 @@
 """What only a real process shows: pipes, signals, terminals and encodings."""
 
+import json
 import os
 import signal
 import subprocess
@@ -75,6 +76,26 @@ def test_colour_follows_the_terminal_and_no_color(monkeypatch, no_color, coloure
     assert (b"\x1b[36m" in os.read(screen, 4096)) == coloured
     os.close(screen)
     os.close(terminal)
+
+
+def _under_a_memory_cap(mebibytes, *arguments):
+    def cap():
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_AS, (mebibytes * 2**20,) * 2)
+
+    return subprocess.run([*PROGRAM, *arguments], preexec_fn=cap, capture_output=True, text=True)
+
+
+def test_a_small_log_needs_little_memory_and_running_out_is_exit_2(tmp_path):
+    history = [{"step": step, "learning_rate": 0.1} for step in (1, 2, 3)]
+    small, large = tmp_path / "small.json", tmp_path / "large.json"
+    small.write_text(json.dumps({"max_steps": 3, "log_history": history}))
+    large.write_text('{"log_history": [' + "[]," * 3_000_000 + "[]]}")
+    assert _under_a_memory_cap(150, "check", "--log", small).stdout.startswith("All is well")
+    result = _under_a_memory_cap(150, "check", "--log", large)
+    assert (result.returncode, result.stdout) == (2, "")
+    assert result.stderr.startswith("error: out of memory")
 
 
 def test_completion():

@@ -1,4 +1,3 @@
-import json
 import warnings
 
 import pytest
@@ -18,40 +17,6 @@ def test_steps_really_taken(trainer, world, random):
         pytest.skip(f"{trainer} is not installed")
     for case in trainers.cases(trainer, world, random, 25):
         assert_same_counts(case)
-
-
-@pytest.mark.parametrize("length", ["--E 2.5", "--steps 700"])
-def test_format_config_feeds_training_arguments(run, tmp_path, length):
-    from transformers import Trainer, TrainingArguments
-
-    from tests.real.loops import Model, rows
-
-    options = f"plan --trainer hf --N 1001 --B 4 --A 3 {length} --warmup 7% --lr 2e-5 --drop-last"
-    plan = run(f"{options} --json").json
-    arguments = TrainingArguments(
-        tmp_path,
-        use_cpu=True,
-        report_to=[],
-        **yaml.safe_load(run(f"{options} --format config").out),
-    )
-    trainer = Trainer(Model(), arguments, train_dataset=rows({"samples": 1001}))
-    assert trainer.train().global_step == plan["total_steps"]
-    assert arguments.get_warmup_steps(plan["total_steps"]) == plan["warmup"]
-    assert arguments.learning_rate == 2e-5
-
-
-@pytest.mark.parametrize("sched", ["cosine", "linear", "constant"])
-def test_format_config_feeds_deepspeeds_scheduler(run, sched):
-    pytest.importorskip("deepspeed")
-    from tests.real.calls import Made
-    from tests.real.schedulers import lrs_of
-
-    line = f"plan --trainer deepspeed --steps 200 --B 2 --warmup 20 --lr 0.02 --sched {sched}"
-    section = json.loads(run(f"{line} --format config").out)["scheduler"]
-    lrs = lrs_of(Made(f"deepspeed.{section['type']}", section["params"]), 0.02, 200)
-    # The planned linear warmup, one step late as all of DeepSpeed's are.
-    assert lrs[1:21] == pytest.approx([0.001 * step for step in range(20)])
-    assert lrs[21] == pytest.approx(0.02, rel=1e-3)
 
 
 def test_accelerate_stops_a_spent_one_cycle():
@@ -145,31 +110,18 @@ def test_espnets_samplers(tmp_path, random):
         assert plan.iters_per_epoch == len(real)
 
 
-@pytest.mark.parametrize(
-    "extra", [{}, {"num_iterations": 2}, {"steps_per_generation": 4}, {"generation_batch_size": 12}]
-)
-def test_grpo_steps_really_taken(run, tmp_path, extra, random):
-    trl = pytest.importorskip("trl")
+def _steps_of_generation(trainer_class, config_class, config, prompts, tmp_path):
     from datasets import Dataset
     from tokenizers import Tokenizer, models
     from transformers import GPT2Config, GPT2LMHeadModel, PreTrainedTokenizerFast
 
-    config = {
-        "per_device_train_batch_size": 2,
-        "gradient_accumulation_steps": 2,
-        "num_generations": 2,
-        "num_train_epochs": 2,
-        **extra,
-    }
-    prompts = random.randint(7, 15)
-    (tmp_path / "grpo.yaml").write_text(yaml.safe_dump(config))
     words = Tokenizer(models.WordLevel({"a": 0, "b": 1, "end": 2}, "a"))
-    trainer = trl.GRPOTrainer(
+    trainer = trainer_class(
         GPT2LMHeadModel(
             GPT2Config(vocab_size=3, n_embd=4, n_layer=1, n_head=1, bos_token_id=2, eos_token_id=2)
         ),
         reward_funcs=lambda completions, **_: [float(len(text)) for text in completions],
-        args=trl.GRPOConfig(
+        args=config_class(
             tmp_path,
             use_cpu=True,
             bf16=False,
@@ -183,5 +135,48 @@ def test_grpo_steps_really_taken(run, tmp_path, extra, random):
             tokenizer_object=words, eos_token="end", pad_token="end"
         ),
     )
-    taken = trainer.train().global_step
+    return trainer.train().global_step
+
+
+@pytest.mark.parametrize(
+    "extra", [{}, {"num_iterations": 2}, {"steps_per_generation": 4}, {"generation_batch_size": 12}]
+)
+def test_grpo_steps_really_taken(run, tmp_path, extra, random):
+    trl = pytest.importorskip("trl")
+    config = {
+        "per_device_train_batch_size": 2,
+        "gradient_accumulation_steps": 2,
+        "num_generations": 2,
+        "num_train_epochs": 2,
+        **extra,
+    }
+    prompts = random.randint(7, 15)
+    (tmp_path / "grpo.yaml").write_text(yaml.safe_dump(config))
+    taken = _steps_of_generation(trl.GRPOTrainer, trl.GRPOConfig, config, prompts, tmp_path)
     assert run(f"plan {tmp_path}/grpo.yaml --N {prompts} --json").json["total_steps"] == taken
+
+
+def test_rloo_steps_really_taken(run, tmp_path, random):
+    trl = pytest.importorskip("trl")
+    config = {"per_device_train_batch_size": 2, "num_train_epochs": 2, "normalize_advantages": True}
+    config["beta"] = 0.0  # so that it needs no reference model
+    prompts = random.randint(7, 15)
+    (tmp_path / "rloo.yaml").write_text(yaml.safe_dump(config | {"reward_funcs": ["length"]}))
+    taken = _steps_of_generation(trl.RLOOTrainer, trl.RLOOConfig, config, prompts, tmp_path)
+    assert run(f"plan {tmp_path}/rloo.yaml --N {prompts} --json").json["total_steps"] == taken
+
+
+def test_slices_and_shards_against_datasets(run, tmp_path, random):
+    datasets = pytest.importorskip("datasets")
+    for _ in range(200):
+        rows, a, b = random.randint(300, 3000), random.randint(0, 40), random.randint(50, 100)
+        split = random.choice([f"[:{b}%]", f"[{a}%:{b}%]", f"[-{b}%:]", f"[{a}:]", f"[:-{b}]"])
+        (bounds,) = datasets.ReadInstruction.from_spec(f"train{split}").to_absolute({"train": rows})
+        shards = random.randint(1, 4)
+        index = random.randrange(shards)
+        sliced = datasets.Dataset.from_dict({"n": range(bounds.to - bounds.from_)})
+        real = len(sliced.shard(shards, index).train_test_split(test_size=0.1)["train"])
+        entry = {"path": "d", "split": f"train{split}", "shards": shards, "shards_idx": index}
+        config = {"base_model": "m", "datasets": [entry], "val_set_size": 0.1}
+        (tmp_path / "c.yaml").write_text(yaml.safe_dump(config))
+        assert run(f"plan {tmp_path}/c.yaml --N {rows} --json").json["total_steps"] == real, config

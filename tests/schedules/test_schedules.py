@@ -202,3 +202,49 @@ def test_schedules_describes_each_one(run, spec):
     page = run(f"schedules {spec.name}").out
     assert all(name in page for name in spec.arguments)
     assert max(map(len, page.splitlines())) <= 80
+
+
+@pytest.mark.parametrize(
+    ("typed", "warmup"),
+    [
+        ("int(1000 * 0.0157)", 15),
+        ("max(7, 1000 // 200)", 7),
+        ("math.ceil(1001 / 10)", 101),
+        ("round(2**4.5) % 10", 3),
+        ("min(abs(-40), 10**2)", 40),
+    ],
+)
+def test_arithmetic_in_a_pasted_call(run, typed, warmup):
+    assert (
+        run("plan --steps 1000 --json --sched", f"hf.linear(opt, {typed})").json["warmup"] == warmup
+    )
+
+
+@pytest.mark.parametrize("typed", ["9**9**9", "int(x)", "math.sqrt(-1)", "(-8)**0.5", "max()"])
+def test_arithmetic_that_cannot_be_worked_out(run, typed):
+    run("plan --steps 1000 --sched", f"hf.linear(opt, {typed})").refused("cannot work out")
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "PolyLRScheduler(opt, 0.01, 1000)",
+        "PolyLRScheduler(opt, 1, 1000)",
+        "WarmupCosineLR(opt, 10, 1000)",
+    ],
+)
+def test_a_projects_own_class_of_the_same_name_is_refused(run, call):
+    run("curve --steps 1000 --sched", call).refused("a project's own")
+
+
+@pytest.mark.parametrize(
+    "call", ["timm.PolyLRScheduler(opt, 1000, 20)", "PolyLRScheduler(opt, 1000, power=20)"]
+)
+def test_a_prefix_or_a_keyword_vouches_for_the_library(run, call):
+    assert lrs(run, call, "--lr 1 --steps 1000 --at 500") == pytest.approx([0.5**20])
+
+
+def test_lightning_ticks_by_epochs_unless_told_otherwise(run):
+    options = "--trainer lightning --iters-per-epoch 10 --E 4 --lr 1 --at 2,20"
+    assert lrs(run, "CosineAnnealingLR(4)", options) == pytest.approx([1, 0.5])
+    assert lrs(run, "CosineAnnealingLR(4)", f"{options} --interval step") == pytest.approx([0.5, 0])

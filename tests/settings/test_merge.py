@@ -66,7 +66,7 @@ def test_derived_and_adjusted_values_follow_the_merged_ones():
     layer.adjust(Fields.samples, lambda rows, settings: Adjusted(rows - 10, "10 are held out"))
     settings = merged(layer, batch=4, samples=100)
     assert (settings.accum, settings.samples) == (4, 90)
-    assert list(settings.remarks()) == ["10 are held out"]
+    assert settings.notes() == ["10 are held out"]
     changed = settings.with_values({Fields.batch: 8, Fields.samples: 50})
     assert (changed.accum, changed.samples, settings.accum) == (2, 40, 4)
 
@@ -74,5 +74,5 @@ def test_derived_and_adjusted_values_follow_the_merged_ones():
 def test_a_remark_about_a_value_goes_with_it():
     layer = file_layer(lr=0.1)
     layer.remark("about the LR", about=Fields.lr)
-    assert list(merged(layer).remarks()) == ["about the LR"]
-    assert list(merged(layer, lr=1).remarks()) == []
+    assert merged(layer).notes() == ["about the LR"]
+    assert merged(layer, lr=1).notes() == []

@@ -23,8 +23,19 @@ def _is_adam(scheduled: ScheduledRun) -> bool:
     return "adam" in name and not any(part in name for part in _FIND_THEIR_OWN_LR)
 
 
+def _is_plainly_low(scheduled: ScheduledRun) -> bool:
+    """Spares most runs the search: only a factor above 1 takes an LR past its stated levels."""
+    bound, timeline = scheduled.bound, scheduled.timeline
+    if (bound.value(Role.FACTOR) or 0) > 1 or bound.value(Role.PARTS):
+        return False
+    floors = [phase.floor or 0 for phase in timeline.curve.phases]
+    return max(timeline.curve.peak, timeline.lr_at_tick(0), *floors) < _TOO_HIGH_FOR_ADAM
+
+
 def implausible(scheduled: ScheduledRun, spans: list[Span]) -> Problem | None:
     timeline, highest = scheduled.timeline, scheduled.timeline.curve.peak
+    if _is_plainly_low(scheduled):
+        return None
     if not scheduled.length_is_a_guess:
         highest = timeline.highest(0, scheduled.run.total - 1)
     if highest < _TOO_HIGH_FOR_ADAM or (highest <= _HIGHEST and not _is_adam(scheduled)):

@@ -31,7 +31,7 @@ _FINDERS = [
 
 
 def problems_of(setup: Setup) -> list[Problem]:
-    problems = [remark for remark in setup.settings.remarks() if isinstance(remark, Problem)]
+    problems = setup.settings.problems()
     if scheduled := setup.scheduled:
         spans = scheduled.timeline.spans(0, scheduled.run.total - 1)
         finders = _AT_ANY_LENGTH if scheduled.length_is_a_guess else _FINDERS

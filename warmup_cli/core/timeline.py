@@ -62,7 +62,7 @@ class Timeline:
             begins = max(first, starts[index])
             ends = min(last, starts[index + 1] - 1) if index + 1 < len(starts) else last
             if begins <= ends:
-                spans.append(Span(self.curve.phases[index], first=begins, last=ends))
+                spans.append(Span(self.curve.phases[index], begins, ends))
         return spans
 
     def turns(self, span: Span) -> range:

@@ -1,7 +1,6 @@
 """Tells which framework a file is for, and has that framework read it."""
 
 from collections.abc import Iterable, Iterator
-from functools import cache
 
 from ..core.errors import InputError, NotRead
 from ..settings.fields import Fields
@@ -74,8 +73,7 @@ def read_as(reader: ConfigReader, source: Source) -> Recipe:
     prefer_batches(recipe)
     for lookalike in unread_lookalikes(source):
         _doubt_default(recipe, lookalike)
-    misspelt = cache(lambda: list(_misspelt(source)))
-    recipe.observe(lambda settings: misspelt())
+    recipe.note(lambda settings: _misspelt(source))
     return recipe
 
 

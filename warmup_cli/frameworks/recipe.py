@@ -57,14 +57,14 @@ class Recipe(Layer):
             self.take(epochs)
             return
         self.take(max_steps)
-        self.observe(lambda settings: self._unless_max_steps(settings, max_steps))
+        self.note(lambda settings: self._unless_max_steps(settings, max_steps))
         stated = self.source.get(epochs.name)
         if stated is not None and not (is_dump and stated == epochs.default):
             self.observe(
                 lambda settings: self._idle_epochs(settings, epochs, max_steps), about=Fields.steps
             )
 
-    def _unless_max_steps(self, settings: Settings, max_steps: Key) -> Iterator[Remark]:
+    def _unless_max_steps(self, settings: Settings, max_steps: Key) -> Iterator[str]:
         if settings.epochs:
             yield (
                 f"{settings.name(Fields.epochs)} replaces {max_steps.name}, which the trainer"

@@ -17,7 +17,7 @@ _ROUND_DIGITS = 3
 
 
 def simplest_guesses(defaults: ScheduledRun, log: Log) -> Iterator[Guess]:
-    """Those that explain the log, the ones with the fewest free values first."""
+    """Those that explain a sample of the log, the ones with the fewest free values first."""
     sample = log.sampled(log.first_peak())
     fitter = _Fitter(Search(defaults, sample), sample)
     for guess in fitter.guesses():
@@ -25,8 +25,7 @@ def simplest_guesses(defaults: ScheduledRun, log: Log) -> Iterator[Guess]:
             tidy = guess._replace(
                 peak=rounded(guess.peak, digits), floor=rounded(guess.floor, digits)
             )
-            timeline = fitter.search.timeline(tidy)
-            if explains(timeline, sample) and explains(timeline, log):
+            if explains(fitter.search.timeline(tidy), sample):
                 yield tidy
                 break
 

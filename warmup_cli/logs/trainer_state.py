@@ -21,7 +21,8 @@ TRAINER_STEPS = StepMeaning(usual_lag=1, most_lag=lambda step: 20 + step // 500)
 
 
 def load_log(path: Path) -> Log:
-    text = decoded(path, read_bytes(path, LARGEST_LOG))
+    # One emoji would quadruple the text's memory, and nothing that is needed is outside ASCII.
+    text = decoded(path, read_bytes(path, LARGEST_LOG)).encode("ascii", "replace").decode()
     if sum(map(text.count, ",[{")) > MOST_VALUES:
         raise Unreadable(f"{path} holds more than the limit of {MOST_VALUES:,} values")
     state = parse_json(path, text, object_hook=_step_and_lr)

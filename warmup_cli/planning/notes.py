@@ -15,7 +15,7 @@ from .setup import Setup
 
 def notes_of(setup: Setup) -> list[str]:
     settings, run, scheduled = setup.settings, setup.run, setup.scheduled
-    notes = [*_how_it_was_read(setup), *(r for r in settings.remarks() if isinstance(r, str))]
+    notes = [*_how_it_was_read(setup), *settings.notes()]
     if run:
         notes += [*filter(None, [run.trainer.caveat(run.sizes)]), *_unused_length(settings, run)]
     if run and scheduled:

@@ -52,6 +52,7 @@ class Observer(NamedTuple):
 
     observe: Callable[["Settings"], Iterable[Remark]]
     about: Field[Any] | None = None
+    only_notes: bool = False  # a sweep then asks it once, not for every row
 
 
 class Layer:
@@ -76,8 +77,13 @@ class Layer:
     ) -> None:
         self.observers.append(Observer(observe, about))
 
+    def note(
+        self, observe: Callable[["Settings"], Iterable[str]], about: Field[Any] | None = None
+    ) -> None:
+        self.observers.append(Observer(observe, about, only_notes=True))
+
     def remark(self, remark: Remark, about: Field[Any] | None = None) -> None:
-        self.observe(lambda settings: [remark], about)
+        self.observers.append(Observer(lambda settings: [remark], about, isinstance(remark, str)))
 
 
 class Options(Layer):

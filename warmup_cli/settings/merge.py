@@ -9,7 +9,7 @@ from ..sources.values import Origin, Unknown, Via
 from .fields import FIELDS, Field, Fields
 from .layers import Beside, Derived, Given, Layer
 from .naming import Naming
-from .remarks import Remark
+from .remarks import Problem, Remark
 
 Value = TypeVar("Value")
 
@@ -43,6 +43,7 @@ class Settings(Fields):
         self._winners = winners
         self._given = {field: layer.given[field] for field, layer in winners.items()}
         self._adjustments = [each for layer in layers for each in layer.adjustments]
+        self._of_options: dict[Field[Any], Origin] = {}  # shared by the rows of a sweep
         self._replaced: Mapping[Field[Any], object] = {}
         self._adjusted: dict[Field[Any], list[str]] = {}
         # Plain values go straight into the instance, where they hide their `Field`.
@@ -93,7 +94,11 @@ class Settings(Fields):
 
     def origin(self, field: Field[Any]) -> Origin:
         """Where the value came from; for one that nobody gave, the option that would give it."""
-        return self._given[field].origin if field in self._given else self.option.origin(field)
+        if field in self._given:
+            return self._given[field].origin
+        if field not in self._of_options:
+            self._of_options[field] = self.option.origin(field)
+        return self._of_options[field]
 
     def name(self, field: Field[Any]) -> str:
         """What the user calls a setting: their file's key, or the option."""
@@ -128,13 +133,21 @@ class Settings(Fields):
         kept = {field: value for field, value in self._replaced.items() if field not in but}
         return merge(layers, self.option).with_values(kept)
 
-    def remarks(self) -> Iterator[Remark]:
-        """What the adjustments did, and what the layers observe as far as the values are known."""
+    def notes(self) -> list[str]:
+        """What the adjustments did, and what the layers have to say."""
+        notes = []
         for field in dict.fromkeys(each.field for each in self._adjustments):
             self.known(field)
-            yield from self._adjusted.get(field, ())
+            notes += self._adjusted.get(field, ())
+        return notes + [each for each in self._remarks(with_notes=True) if isinstance(each, str)]
+
+    def problems(self) -> list[Problem]:
+        return [each for each in self._remarks(with_notes=False) if isinstance(each, Problem)]
+
+    def _remarks(self, with_notes: bool) -> Iterator[Remark]:
+        """As far as the values that they rest on are known."""
         for layer in reversed(self.layers):
-            for observe, about in layer.observers:
-                if about is None or self._winners.get(about) is layer:
+            for observe, about, only_notes in layer.observers:
+                if (with_notes or not only_notes) and (not about or self.layer_of(about) is layer):
                     with contextlib.suppress(Missing):
                         yield from observe(self)

@@ -62,7 +62,7 @@ def _read(recipe: Recipe) -> None:
     recipe.take_length(EPOCHS, MAX_STEPS)
     read_warmup(recipe, rl, by_trainer)
     read_schedule(recipe, rl)
-    recipe.observe(schedule_free_note)
+    recipe.note(schedule_free_note)
     follow_link(recipe, TYPE)
 
 

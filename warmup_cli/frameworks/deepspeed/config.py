@@ -33,7 +33,7 @@ def _read(recipe: Recipe) -> None:
     else:
         recipe.set(Fields.warmup, NO_WARMUP, WARMUP.name, Beside.OWN_SCHEDULE)
         recipe.set(Fields.sched, Call("constant"), TYPE.name)
-        recipe.observe(lambda settings: [_without_scheduler(settings)], about=Fields.sched)
+        recipe.note(lambda settings: [_without_scheduler(settings)], about=Fields.sched)
     _ask_for_auto(recipe)
 
 

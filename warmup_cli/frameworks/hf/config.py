@@ -63,8 +63,8 @@ def read_arguments(recipe: Recipe, *defaults: Key) -> None:
     recipe.take_length(EPOCHS, MAX_STEPS, is_dump(source))
     _read_accelerator(recipe)
     heed(recipe, OF_THE_TRAINER)
-    recipe.observe(_count_of_older_versions, about=Fields.trainer)
-    recipe.observe(schedule_free_note)
+    recipe.note(_count_of_older_versions, about=Fields.trainer)
+    recipe.note(schedule_free_note)
 
 
 def is_dump(source: Source) -> bool:

@@ -83,7 +83,7 @@ def use_factory(recipe: Recipe, name: str) -> None:
     recipe.set(Fields.added_epochs, Derived(factory.added_epochs), "cooldown_epochs")
     recipe.set(Fields.cooldown_epochs, factory.cooldown, "cooldown_epochs")
     recipe.adjust(Fields.warmup, _fixed_before_the_run_grows)
-    recipe.observe(_note_added_epochs)
+    recipe.note(_note_added_epochs)
 
 
 def _run_as_stated(settings: Settings) -> Run:
