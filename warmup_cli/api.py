@@ -23,7 +23,7 @@ from .planning.setup import Setup, set_up
 from .settings.fields import OPTIONS, Fields
 from .settings.naming import AS_KEYWORDS
 from .settings.quantities import amount, count
-from .wording import suggestion
+from .wording import shown, suggestion
 
 if TYPE_CHECKING:
     from .answers.sweep import Cell
@@ -60,6 +60,8 @@ def suggest_warmup(N: int, B: int, A: int, E: float, W: int = 1) -> dict[str, in
 
 
 def _path(file: File) -> Path | None:
+    if file is not None and not isinstance(file, str | os.PathLike):
+        raise InputError(f"config and log must be paths, not {shown(file)}")
     return None if file is None else Path(file)
 
 
@@ -97,7 +99,8 @@ def check(
     if isinstance(config, list):
         if log is not None:
             raise InputError("log is for one run; give one config")
-        paths = [Path(file) for file in config if file is not None]
+        if not (paths := list(filter(None, map(_path, config)))):
+            raise InputError("config lists no file")
         return report_on_each(_inputs(sched, None, options), paths)
     logged = read_log(_path(log))
     return report_on(set_up_with(logged, _inputs(sched, config, options).settings()), logged)

@@ -93,7 +93,12 @@ RUN = {"N": 1000, "B": 5, "A": 2, "W": 2, "E": 4, "lr": 2e-5}
             {"min_lr": 1e-6},
             "cosine_with_min_lr\nlr_scheduler_kwargs:\n  min_lr: 1.0e-06",
         ),
-        ("hf", "wsd(shape='1-sqrt')", {}, "num_decay_steps: 40\n  decay_type: 1-sqrt"),
+        (
+            "hf",
+            "wsd(shape='1-sqrt')",
+            {},
+            "num_stable_steps: 140\n  num_decay_steps: 40\n  decay_type: 1-sqrt",
+        ),
         ("hf", "linear", {"min_lr": 1e-6}, "lr_end: 1.0e-06\n  power: 1.0"),
         ("hf", "get_constant_schedule_with_warmup(opt, 7)", {}, "constant_with_warmup"),
         ("hf", "restarts(period=60)", {"warmup": 20}, "num_cycles: 3"),

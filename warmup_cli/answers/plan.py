@@ -8,6 +8,7 @@ from ..checks.judge import findings_of
 from ..checks.rule import Finding
 from ..core.exact import plain
 from ..core.phases import RISE
+from ..core.warmup import Measure
 from ..frameworks.run import peak_lr
 from ..planning.notes import notes_of
 from ..planning.scheduled import ScheduledRun
@@ -42,7 +43,7 @@ def plan_of(setup: Setup, without_fix: Container[str] = ()) -> Plan:
         iters_per_epoch=sizes.iters or None,
         opt_steps_per_epoch=sizes.per_epoch or None if isinstance(sizes.per_epoch, int) else None,
         total_steps=run.total,
-        warmup=scheduled.warmup if scheduled else None,
+        warmup=_warmup_steps(scheduled) if scheduled else None,
         accum=run.accum,
         global_batch=sizes.global_batch or None,
         epochs=None if epochs is None else plain(epochs),
@@ -68,6 +69,13 @@ def lr_of(setup: Setup) -> float | None:
     if setup.scheduled:
         return None if setup.scheduled.lr_is_assumed else setup.scheduled.lr
     return peak_lr(setup.settings) if setup.settings.known(Fields.lr) else None
+
+
+def _warmup_steps(scheduled: ScheduledRun) -> int:
+    asked = scheduled.settings.warmup
+    if scheduled.optimizer_warms_up and asked and asked.measure is Measure.STEPS:
+        return scheduled.warmup or math.ceil(asked.amount)
+    return scheduled.warmup
 
 
 def _warmup_ticks(scheduled: ScheduledRun) -> float | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..core.errors import InputError
+from ..core.errors import InputError, Missing
 from ..core.exact import plain
 from ..core.warmup import Measure
 from ..frameworks.keys import Outline, written
@@ -29,6 +29,7 @@ from .plan import plan_of
 
 _PROBES = 60
 _SAME = 1e-9  # of the peak
+_NEAR = 0.1  # of the peak, on average: further off is another schedule altogether
 _NEW_FILE = Path("the new config")
 _OF_THE_LENGTH = (Fields.accum, Fields.steps, Fields.epochs)
 _OF_THE_PLAN = (*_OF_THE_LENGTH, Fields.warmup, Fields.sched, Fields.min_lr)
@@ -95,6 +96,11 @@ def outline_of(setup: Setup, recipe: Recipe | None) -> Outline:
 def best_keys(setup: Setup, trainer: Trainer, recipe: Recipe | None) -> Choice:
     outline, printing = outline_of(setup, recipe), printing_of(trainer)
     counts = written(trainer.keys, outline)
+    takes_global_batch = any(key.field is Fields.global_batch for key in trainer.keys)
+    if outline.global_batch and not (outline.batch or takes_global_batch or recipe):
+        raise Missing(
+            f"{trainer.name} has no key for the global batch; give {outline.option(Fields.batch)}"
+        )
     if (planned := setup.scheduled) is None:
         return Choice(_keys(counts, printing.of_the_length, recipe, _OF_THE_LENGTH))
     of_counts = (*printing.of_the_length, *printing.of_the_warmup)
@@ -111,10 +117,10 @@ def best_keys(setup: Setup, trainer: Trainer, recipe: Recipe | None) -> Choice:
             difference = _difference(planned, _read_back(keys, planned, trainer, printing, recipe))
             if not difference.words:
                 return Choice(keys)
-            if nearest is None or difference.size < nearest[0].size:
+            if nearest is None or difference.mean < nearest[0].mean:
                 nearest = difference, keys
-    if nearest is None:
-        return Choice(leaving_schedule, "these keys give only the counts")
+    if nearest is None or nearest[0].mean > _NEAR:
+        return Choice(leaving_schedule, "none comes near, so these keys give only the counts")
     return Choice(nearest[1], f"these keys come nearest: {nearest[0].words}")
 
 
@@ -181,7 +187,7 @@ def _read_back(
 
 
 class _Difference(NamedTuple):
-    size: float
+    mean: float  # of the peak
     words: str  # empty if there is none
 
 
@@ -192,10 +198,13 @@ def _difference(planned: ScheduledRun, other: ScheduledRun) -> _Difference:
     steps = sorted({*spread(range(total), _PROBES), *(step for step in edges if step < total)})
     other.timeline.require(total - 1)
     gaps = [abs(planned.timeline.lr(step) - other.timeline.lr(step)) / peak for step in steps]
-    worst, size = max(gaps), sum(gaps) / len(gaps)
+    worst, mean = max(gaps), sum(gaps) / len(gaps)
     if other.run.total != total:
-        return _Difference(1 + size, f"they take {other.run.total:,} steps, not {total:,}")
+        return _Difference(
+            mean + abs(other.run.total / total - 1),
+            f"they take {other.run.total:,} steps, not {total:,}",
+        )
     if worst <= _SAME:
         return _Difference(0, "")
     step = steps[gaps.index(worst)]
-    return _Difference(size, f"at step {step:,} they are off by {percent(worst, 1)} of the peak")
+    return _Difference(mean, f"at step {step:,} they are off by {percent(worst, 1)} of the peak")

@@ -59,7 +59,7 @@ def _lower_lr(scheduled: ScheduledRun, highest: float) -> Iterator[Fix]:
             yield use(other.set(0))
     if lr := parameter(scheduled, Role.LR):
         exponent = math.floor(math.log10(scheduled.lr))
-        if exponent > 1:
+        if exponent > 2:
             meant = rounded(scheduled.lr / 100**exponent, digits=6)
             yield use(lr.set(meant), why="if the exponent lost its minus sign")
         yield use(lr.set(_USUAL), otherwise="whichever LR was meant")

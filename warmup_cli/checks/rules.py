@@ -17,7 +17,12 @@ _REPORTED_ELSEWHERE = (
         "A config's global batch is not B·A·W, or its DeepSpeed file has another B or A",
     ),
     Rule(Code.KEY_REMOVED, "error", "The version that `--trainer` names no longer takes a key"),
-    Rule(Code.CONFIG_REJECTED, "error", "Among several files, one that its trainer would refuse"),
+    Rule(
+        Code.CONFIG_REJECTED,
+        "error",
+        "Among several files, one that its trainer would refuse. Or a config's LR, warmup or length"
+        " is not that of its DeepSpeed file",
+    ),
     Rule(Code.LOG_MISMATCH, "error", "The logged LR is not the planned one"),
 )
 RULES = {

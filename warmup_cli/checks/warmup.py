@@ -6,7 +6,7 @@ from itertools import islice
 
 from ..core.phases import DROP, WARMUP
 from ..core.timeline import Span
-from ..core.warmup import AUTO, smooth_warmup
+from ..core.warmup import AUTO, Measure, smooth_warmup
 from ..planning.scheduled import ScheduledRun
 from ..schedules.arguments import Role
 from ..settings.fields import Fields
@@ -52,6 +52,27 @@ def dominates(scheduled: ScheduledRun, spans: list[Span]) -> Problem | None:
     )
 
 
+def too_long_at_any_length(scheduled: ScheduledRun, spans: list[Span]) -> Problem | None:
+    """A warmup in epochs, or as a share, is the same part of the run whatever N is."""
+    asked, run = scheduled.settings.warmup, scheduled.run
+    if not scheduled.length_is_a_guess or asked is None:
+        return None
+    scales = asked.measure is Measure.SHARE or (asked.measure is Measure.EPOCHS and run.by_epochs)
+    is_rise = scheduled.timeline.curve.phases[0].name != WARMUP
+    # Less one step, by which a share may have been rounded up.
+    if not scales or is_rise or not _dominates(scheduled.warmup - 1, run.total):
+        return None
+    edits = warmup_edits(scheduled, run.total // 10)
+    if scheduled.settings.is_option(Fields.warmup):
+        edits = [option(scheduled, Fields.warmup).set("10%")]
+    return Problem(
+        Code.WARMUP_EXCEEDS_RUN if scheduled.warmup >= run.total else Code.WARMUP_DOMINATES,
+        f"Warmup takes {percent(scheduled.warmup, run.total)} of the run.",
+        [use(*edits)] if edits else [],
+        origin_of(scheduled, Role.WARMUP),
+    )
+
+
 def _shorter_warmup(scheduled: ScheduledRun) -> Iterator[Fix]:
     total, timeline = scheduled.run.total, scheduled.timeline
     curve, clock = timeline.curve, timeline.clock
@@ -69,10 +90,12 @@ def _shorter_warmup(scheduled: ScheduledRun) -> Iterator[Fix]:
     if clock.interval != "step":
         why = f"it ticks by epochs, so its warmup of {curve.warmup:,.6g} is in epochs"
         by_step = [tick_each(scheduled, "step", why)]
-        otherwise = str(tick_each(scheduled, "step"))
-        if scheduled.warmup >= total and not scheduled.bound.is_typed(Role.LENGTH):
-            yield from by_step  # the warmup was surely meant in steps
-    for steps in dict.fromkeys((min(smooth_warmup(total), total // 10), total // 20, 1, 0)):
+        if not scheduled.bound.is_typed(Role.LENGTH):  # else that is in epochs too
+            otherwise = str(tick_each(scheduled, "step"))
+            if scheduled.warmup >= total:
+                yield from by_step  # the warmup was surely meant in steps
+    usual = min(smooth_warmup(total), total // 10)
+    for steps in dict.fromkeys((usual, usual // 3, usual // 10, usual // 100, 1, 0)):
         if edits := warmup_edits(scheduled, steps):
             yield use(*edits, why=why, otherwise=otherwise)
     yield from by_step
@@ -95,7 +118,7 @@ def _unread_warmup(scheduled: ScheduledRun) -> int:
         return 0
     if settings.origin(Fields.warmup).via is Via.DEFAULT:
         return 0
-    if (settings.optimizer or "").startswith("schedule_free"):  # it takes the warmup itself
+    if scheduled.optimizer_warms_up:
         return 0
     roles = bound.spec.roles
     if Role.WARMUP not in roles:
@@ -169,6 +192,7 @@ RULES = (
         "warning",
         "Warmup is over 20% of the run. One-cycle's rise does not count",
         dominates,
+        find_at_any_length=too_long_at_any_length,
     ),
     Rule(
         Code.WARMUP_IGNORED,

@@ -1,9 +1,10 @@
 """Tells which framework a file is for, and has that framework read it."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from ..core.errors import InputError, NotRead
-from ..settings.fields import Fields
+from ..settings.fields import Field, Fields
 from ..settings.layers import Given, Layer
 from ..settings.naming import Naming
 from ..settings.remarks import Problem, advise, overridden
@@ -18,6 +19,16 @@ from .rows import prefer_batches
 from .spellings import Lookalike, misspelling_of, suggested_options, unread_lookalikes
 
 _MOST_REPEATED_KEYS = 20
+_INHERITING = ("defaults", "_base_", "_BASE_", "base_config", "extends", "inherit_from", "includes")
+_OF_A_PLAN = (Fields.batch, Fields.accum, Fields.epochs, Fields.lr, Fields.warmup, Fields.sched)
+# Their absence is a default too, and these values of theirs agree with it.
+_AS_IF_ABSENT: dict[Field[Any], tuple[int, ...]] = {
+    Fields.steps: (0, -1),
+    Fields.min_lr: (0,),
+    Fields.warmup: (0,),
+    Fields.accum: (1,),
+    Fields.world_size: (1,),
+}
 
 
 def read_recipe(source: Source, option: Naming) -> Recipe:
@@ -43,10 +54,14 @@ def read_edited(recipe: Layer, changes: Iterable[tuple[Origin, object]], option:
 
 
 def _refusal(source: Source, option: Naming, what: str) -> NotRead:
-    if edits := suggested_options(source, option):
+    edits, unclear = suggested_options(source, option)
+    if edits:
         joint = " " if option.syntax is FLAGS else ", "
         meant = joint.join(map(str, edits))
-        return NotRead(f"{source.path} {what}; it seems to mean {meant}. If so, give those instead")
+        rest = f", and what {' and '.join(unclear[:4])} mean" if unclear else ""
+        return NotRead(
+            f"{source.path} {what}; it seems to mean {meant}. If so, give those instead{rest}"
+        )
     known = ", ".join(reader.framework for reader in config_readers())
     return NotRead(f"{source.path} {what}. Configs are read for {known}")
 
@@ -73,6 +88,8 @@ def read_as(reader: ConfigReader, source: Source) -> Recipe:
     prefer_batches(recipe)
     for lookalike in unread_lookalikes(source):
         _doubt_default(recipe, lookalike)
+    if key := source.first(_INHERITING):
+        recipe.doubt_defaults(key, f"{key} takes keys from another file, perhaps {{}}", _OF_A_PLAN)
     recipe.note(lambda settings: _misspelt(source))
     return recipe
 
@@ -85,16 +102,12 @@ def _doubt_default(recipe: Recipe, lookalike: Lookalike) -> None:
         return
     if field is Fields.epochs and Fields.steps in recipe.given:
         return
-    if not given and (lookalike.value in (0, -1) or field not in _MAY_BE_ABSENT):
+    if not given and (field not in _AS_IF_ABSENT or lookalike.value in _AS_IF_ABSENT[field]):
         return
     origin = recipe.source.origin(lookalike.key)
     instead = f", but {given.origin.key}" if given else ""
     reason = f"{origin.place}: {recipe.name} does not read {lookalike.key}{instead}"
-    recipe.given[field] = Given(Unknown(reason), origin)
-
-
-# Their absence is a default too: no max_steps, no floor.
-_MAY_BE_ABSENT = (Fields.steps, Fields.min_lr, Fields.accum, Fields.warmup)
+    recipe.given[field] = Given(Unknown(reason, otherwise=", or remove that key"), origin)
 
 
 def _set_twice(source: Source) -> Iterator[Problem]:
@@ -110,6 +123,7 @@ def _misspelt(source: Source) -> Iterator[str]:
     """Keys that nothing asked for, and that nearly spell an absent one."""
     data = source.document.data
     absent = sorted(key for key in source.asked if key not in data)
-    for key in [key for key in data if isinstance(key, str) and key not in source.asked][:1000]:
+    read = {key.partition(".")[0] for key in source.asked}
+    for key in [key for key in data if isinstance(key, str) and key not in read][:1000]:
         if meant := misspelling_of(key, absent):
             yield f"{shown(key)} is not read; is it meant to be {meant}?"

@@ -1,16 +1,18 @@
 """What a file says about a run. It is read once, and knows nothing of the options."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from typing import Any, NamedTuple, NoReturn
 
 from ..core.errors import InputError, Missing
+from ..schedules.library import REQUIRED, Spec
 from ..settings.fields import Field, Fields
 from ..settings.layers import Beside, Derived, Given, Layer
 from ..settings.merge import Settings
 from ..settings.quantities import flag, literal, word
 from ..settings.remarks import Rejected, Remark, overridden, remove
 from ..sources.source import Source
-from ..sources.values import NOTHING, Call, Origin, Unknown
+from ..sources.values import NOTHING, Call, Origin, Unknown, Via
+from ..wording import as_typed
 from .keys import Key
 from .run import count_run
 
@@ -82,6 +84,27 @@ class Recipe(Layer):
                 remove(self.source.origin(max_steps.name)),
             )
 
+    def doubt_defaults(self, key: str, why: str, only: Container[Field[Any]]) -> None:
+        """Because of `key`, no default can be trusted. `why` has `{}` for the absent key."""
+        origin = self.source.origin(key)
+        for field, given in self.given.items():
+            if field in only and given.origin.via is Via.DEFAULT:
+                reason = f"{origin.place}: {why.format(given.origin.key)}"
+                self.given[field] = given._replace(value=Unknown(reason))
+
+    def scheduler_arguments(self, section: str) -> dict[str, object]:
+        """They reach the scheduler as YAML read them, and it reads 1e-6 as text."""
+        arguments = arguments_in(self.source, section)
+        for name, written in self.source.mapping(section).items():
+            meant, key = arguments.get(name), f"{section}.{name}"
+            if (
+                isinstance(written, str)
+                and isinstance(meant, int | float)
+                and self.reader.leaves_text
+            ):
+                raise self.rejects(key, f"{key}, which YAML reads as text; write {as_typed(meant)}")
+        return arguments
+
     def rejects(self, key: str, why: str) -> InputError:
         """For a config that the real trainer would not start with."""
         return Rejected(f"{self.name} refuses {why}", self.source.origin(key))
@@ -104,6 +127,7 @@ class ConfigReader(NamedTuple):
     shared_signs: str = ""  # which count only if no key is another framework's
     ruled_out_by: str = ""  # keys that defeat the shared signs, besides other spellings
     takes_hjson: bool = False
+    leaves_text: bool = False  # it hands a scheduler whatever PyYAML made of a value
     keys_of: str | None = None  # the trainer whose keys it has, even where another one counts
 
 
@@ -132,6 +156,13 @@ def arguments_in(source: Source, key: str) -> dict[str, object]:
     for name in section:
         source.read(f"{key}.{name}", lambda value, label: value, None)  # raises if it is unknown
     return {name: literal(value) for name, value in section.items() if value is not None}
+
+
+def require_arguments(spec: Spec, given: Container[str], section: Origin) -> None:
+    """A pasted call's length may come from the run, but a trainer passes on only a file's keys."""
+    for name, each in spec.arguments.items():
+        if each.default is REQUIRED and name not in given:
+            raise Rejected(f"{spec.name} needs {section.key}.{name}", section)
 
 
 def call_with(

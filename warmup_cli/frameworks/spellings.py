@@ -24,6 +24,7 @@ _SPELLINGS: dict[Field[Any], str] = {
     Fields.accum: """gradient_accumulation_steps gradient_accumulation grad_accum_steps grad_accum
         grad_accumulation_steps grad_acc_steps accumulation_steps accumulate_grad_batches accum_grad
         accum_steps accum_iter update_freq""",
+    Fields.world_size: "world_size num_gpus n_gpus n_gpu gpus devices nproc_per_node num_processes",
     Fields.global_batch: """global_batch_size global_train_batch_size total_batch_size
         effective_batch_size""",
     Fields.epochs: """num_train_epochs num_epochs epochs n_epochs max_epochs max_epoch train_epochs
@@ -83,15 +84,14 @@ def misspelling_of(name: str, known: Iterable[str]) -> str | None:
     return next(iter(nearest(name, alike, most=1, cutoff=0.91)), None) if alike else None
 
 
-def suggested_options(source: Source, option: Naming) -> list[Edit]:
-    """What a file of no known framework seems to mean, where its keys agree."""
-    seen: dict[Field[Any], set[object]] = {field: set() for field in _SPELLINGS}
+def suggested_options(source: Source, option: Naming) -> tuple[list[Edit], list[str]]:
+    """What a file of no known framework seems to mean, and the keys that disagree about it."""
+    seen: dict[Field[Any], dict[object, str]] = {field: {} for field in _SPELLINGS}
     for each in _lookalikes(source, lambda section: not _is_aside(section)):
         with contextlib.suppress(InputError):
-            seen[each.field].add(_as_option(each))
-    return [
-        Edit(option.origin(field), *values) for field, values in seen.items() if len(values) == 1
-    ]
+            seen[each.field][_as_option(each)] = each.key[:60]
+    edits = [Edit(option.origin(field), *keys) for field, keys in seen.items() if len(keys) == 1]
+    return edits, [key for keys in seen.values() if len(keys) > 1 for key in keys.values()]
 
 
 def _as_option(lookalike: Lookalike) -> object:

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Any
 
 from ..core.errors import InputError, Missing
-from ..core.exact import plain
+from ..core.exact import LIMIT, plain
 from ..core.warmup import NO_WARMUP, Duration, Measure
 from ..frameworks.registry import CATALOG
 from ..planning.scheduled import ScheduledRun, schedule_run
@@ -17,7 +17,7 @@ from ..settings.layers import Given, Layer
 from ..settings.merge import Settings
 from ..settings.remarks import Code, Edit, Problem, advise
 from ..sources.values import Call, Via
-from ..wording import percent
+from ..wording import percent, rounded
 from .causes import NEVER_LEFT_ZERO, outline
 from .comparison import explains
 from .log import ENOUGH_POINTS, Log
@@ -40,12 +40,26 @@ def set_up_beside(log: Log, settings: Settings) -> Setup:
     if setup.missing or not setup.scheduled or settings.file_layer:
         return setup
     scheduled = setup.scheduled
-    if not any(map(settings.given, (*_OF_A_PLAN, Fields.min_lr, Fields.warmup_lr))):
-        fitted = _fitted(log, scheduled)
-        return Setup.of(fitted) if fitted else _without_schedule(log, setup)
-    if all(map(settings.given, _OF_A_PLAN)) or explains(scheduled.timeline, log):
+    is_alone = not any(map(settings.given, (*_OF_A_PLAN, Fields.min_lr, Fields.warmup_lr)))
+    has_values = not scheduled.lr_is_assumed and not _warmup_is_open(scheduled)
+    if has_values and (settings.given(Fields.sched) or explains(scheduled.timeline, log)):
         return setup
-    return Setup.of(_fitted(log, scheduled) or scheduled)
+    if fitted := _fitted(log, scheduled):
+        return Setup.of(fitted)
+    if has_values:
+        layer = Layer("the log")
+        layer.remark(f"the plan's cosine is only assumed; {settings.option(Fields.sched)} sets it")
+        return set_up(scheduled.settings.with_layers(*scheduled.settings.layers, layer))
+    if not is_alone and log.lrs and explains(scheduled.timeline, log):
+        return setup
+    return _without_schedule(log, setup)
+
+
+def _warmup_is_open(scheduled: ScheduledRun) -> bool:
+    """Whether the schedule's warmup is our `auto`, which nobody asked for."""
+    bound = scheduled.bound
+    takes_it = bound.spec.is_own or bound.value(Role.WARMUP) == scheduled.targets.warmup
+    return takes_it and not scheduled.settings.warmup and not bound.is_typed(Role.WARMUP)
 
 
 def _with_length(log: Log, settings: Settings) -> Setup:
@@ -70,35 +84,53 @@ def _layer_of_log(settings: Settings, values: Values) -> Layer:
 
 
 def _fitted(log: Log, defaults: ScheduledRun) -> ScheduledRun | None:
-    """The log's values go beneath the user's, and together they must explain it."""
-    if len(log.steps) < ENOUGH_POINTS or not any(log.lrs) or _is_still_rising(log):
+    """The log's values go beneath the user's. If the two then disagree, that is a mismatch."""
+    if len(log.steps) < ENOUGH_POINTS or not any(log.lrs):
         return None
-    settings = defaults.settings
-    for guess in _guesses(log, defaults):
-        layer = _layer_of_log(settings, _values_of(guess, defaults.run.total))
+    settings, disagreeing = defaults.settings, None
+    is_alone = not any(map(settings.given, _OF_A_PLAN))
+    for values in _candidates(log, defaults, is_alone):
+        if not _warmup_is_open(defaults):
+            values.pop(Fields.warmup, None)
+        layer = _layer_of_log(settings, values)
         with contextlib.suppress(InputError):
             scheduled = schedule_run(settings.with_layers(*settings.layers, layer))
+            for note in _on_the_fit(scheduled, layer, log):
+                layer.remark(note)
             if explains(scheduled.timeline, log):
-                for note in _on_the_fit(scheduled, layer, log):
-                    layer.remark(note)
                 return scheduled
-    return None
+            disagreeing = disagreeing or scheduled
+    return None if is_alone or _is_still_rising(log) else disagreeing
 
 
-def _guesses(log: Log, defaults: ScheduledRun) -> Iterator[Guess]:
-    settings, sample = defaults.settings, log.sampled(log.first_peak())
-    bare = {Fields.sched: Call("linear"), Fields.warmup: NO_WARMUP, Fields.interval: None}
-    simplest = schedule_run(settings.with_values(bare))
-    yield from islice(simplest_guesses(simplest, log), _MOST_TRIED)
-    is_alone = not any(map(settings.given, _OF_A_PLAN))
-    guess = best_fit(simplest if is_alone else defaults, sample)
-    if guess is None:
+def _candidates(log: Log, defaults: ScheduledRun, is_alone: bool) -> Iterator[Values]:
+    settings, total = defaults.settings, defaults.run.total
+    if _is_still_rising(log):
+        yield from _of_a_rise(log, defaults)
         return
-    if is_alone:
-        if sample.first_peak() > 0 or not guess.warmup:  # a warmup that it never shows is made up
-            yield guess
-    elif guess.length == defaults.run.total and guess.speed == 1 and not guess.shape.count("."):
-        yield guess
+    bare = {Fields.sched: Call("linear"), Fields.warmup: NO_WARMUP, Fields.interval: None}
+    simplest, sample = schedule_run(settings.with_values(bare)), log.sampled(log.first_peak())
+    for guess in islice(simplest_guesses(simplest, log), _MOST_TRIED):
+        yield _values_of(guess, total)
+    if (nearest := best_fit(simplest if is_alone else defaults, sample)) is None:
+        return
+    if is_alone and (sample.first_peak() > 0 or not nearest.warmup):  # it must show its warmup
+        yield _values_of(nearest, total)
+    elif not is_alone and nearest.shape == defaults.bound.spec.name:
+        steps = defaults.timeline.clock.steps_in(nearest.warmup)
+        yield {Fields.lr: nearest.peak, Fields.warmup: Duration(Measure.STEPS, steps)}
+
+
+def _of_a_rise(log: Log, defaults: ScheduledRun) -> Iterator[Values]:
+    """Its slope gives the warmup from the peak, or the peak from the warmup."""
+    (before, low), (last, high) = log.point(-2), log.point(-1)
+    slope = (high - low) / (last - before)
+    if slope <= 0 or defaults.lr_is_assumed == _warmup_is_open(defaults):
+        return
+    if defaults.lr_is_assumed:
+        yield {Fields.lr: rounded(slope * defaults.warmup, digits=10) or None}
+    elif (steps := defaults.lr / slope) < LIMIT:
+        yield {Fields.warmup: Duration(Measure.STEPS, round(steps))}
 
 
 def _values_of(guess: Guess, total: int) -> Values:
@@ -149,7 +181,13 @@ def _without_schedule(log: Log, setup: Setup) -> Setup:
     problem = _plain_to_see(log, setup.require_run().total)
     if problem:
         layer.remark(problem)
-    told = f"{outline(log)}; that is too little to tell its schedule" if log.lrs else "it has no LR"
+    told = "it has no LR"
+    if log.lrs:
+        is_little = len(log.steps) < ENOUGH_POINTS or _is_still_rising(log)
+        why = (
+            "that is too little to tell its schedule" if is_little else "no simple schedule fits it"
+        )
+        told = f"{outline(log)}; {why}"
     lr, warmup, sched = option.each(Fields.lr, Fields.warmup, Fields.sched)
     message = f"{option('log')}: {told}. Give the run's config, or {lr}, {warmup} and {sched}"
     missing = TooLittle(message) if log.lrs and not problem else Missing(message)

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from ..checks.parameters import option, parameter, warmup_edits
 from ..core.clock import Clock, EpochClock
 from ..core.errors import InputError
+from ..core.phases import DECAY
 from ..core.timeline import Timeline
 from ..frameworks.run import count_run
 from ..planning.edits import edited
@@ -118,6 +119,8 @@ def _other_clocks(scheduled: ScheduledRun, log: Log) -> Iterator[tuple[Clock, Ca
     if per_epoch := sizes.per_epoch or log.steps_per_epoch:
         text = "The scheduler ticked once an epoch, not at every step."
         yield EpochClock(1, per_epoch), Cause(text, each_step)
+    if not any(phase.name == DECAY for phase in scheduled.timeline.curve.phases):
+        return  # without a decay, another speed cannot be told from another warmup
     for factor in sorted(
         {sizes.world_size, sizes.accum, sizes.world_size * sizes.accum, *range(2, 65)} - {1}
     ):
@@ -203,7 +206,10 @@ def _changes(scheduled: ScheduledRun, planned: Guess, fitted: Guess) -> Iterator
         in_steps = warmup and warmup.origin.unit in (None, Unit.STEPS)
         edits = warmup_edits(scheduled, steps) if in_steps and fitted.shape == planned.shape else []
         edits = edits or [option(scheduled, Fields.warmup).set(steps)]
-        yield _Change(f"warmup of {steps:,} steps, not {scheduled.warmup:,}", edits)
+        text = f"warmup of {steps:,} steps, not {scheduled.warmup:,}"
+        if not steps and warmup and warmup.origin.is_in_file and not in_steps:
+            text += f", as when the trainer's version drops {warmup.origin.key}"
+        yield _Change(text, edits)
     if fitted.length != planned.length:
         steps = steps_in(fitted.length)
         text = f"length of {steps:,} steps, not {steps_in(planned.length):,}"

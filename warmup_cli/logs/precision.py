@@ -7,8 +7,9 @@ from decimal import Decimal
 from .log import Precision
 
 _LOOKED_AT = 1000
-# Fewer digits are a round LR's exact ones, and more are a float's own.
-_ROUNDED_DIGITS = range(3, 9)
+_MOST_ROUNDED_DIGITS = 8  # more are a float's own
+_FEWEST_DIGITS, _VARIED = 3, 10  # fewer digits are a round LR's exact ones, unless in many values
+_MARGIN = 1.001  # for an LR that lay exactly between two
 _FLOAT32 = Precision(of_peak=2e-7, of_value=2**-23)  # the schedule too may be worked out in it
 
 
@@ -18,10 +19,12 @@ def precision_of(lrs: Sequence[float]) -> Precision:
         return Precision()
     written = [Decimal(repr(lr)).normalize().as_tuple() for lr in values]
     digits = max(len(number.digits) for number in written)
-    if digits in _ROUNDED_DIGITS and len(set(values)) > 1:
-        # To so many digits, or to so many decimals: each value may be off by half of the coarser.
-        finest = min(int(number.exponent) for number in written)
-        return Precision(of_value=5 * 10.0**-digits, absolute=10.0**finest / 2)
-    if digits > _ROUNDED_DIGITS[-1] and array("f", values).tolist() == values:
-        return _FLOAT32
-    return Precision()
+    if digits > _MOST_ROUNDED_DIGITS:
+        return _FLOAT32 if array("f", values).tolist() == values else Precision()
+    if len(set(values)) < (2 if digits >= _FEWEST_DIGITS else _VARIED):
+        return Precision()
+    finest = min(int(number.exponent) for number in written)
+    # Rounded to so many decimals, the smallest values keep the fewest digits.
+    if Decimal(repr(min(values))).adjusted() - finest + 1 < digits:
+        return Precision(absolute=10.0**finest / 2 * _MARGIN)
+    return Precision(of_value=5 * 10.0**-digits, absolute=10.0**finest / 2 * _MARGIN)

@@ -13,7 +13,7 @@ from .refit import Guess, Search, root
 _DECAYS = ("linear", "cosine")
 _MOST_LAG = 30  # at the point that a guess is anchored on
 _SKIPPED_NEARBY = range(3)  # updates between two neighbouring points
-_ROUND_DIGITS = 3
+_DIGITS = (1, 2, 3, 10, 17)  # of a peak or floor; the roundest that fits is taken
 
 
 def simplest_guesses(defaults: ScheduledRun, log: Log) -> Iterator[Guess]:
@@ -21,7 +21,7 @@ def simplest_guesses(defaults: ScheduledRun, log: Log) -> Iterator[Guess]:
     sample = log.sampled(log.first_peak())
     fitter = _Fitter(Search(defaults, sample), sample)
     for guess in fitter.guesses():
-        for digits in (_ROUND_DIGITS, 10, 17):
+        for digits in _DIGITS:
             tidy = guess._replace(
                 peak=rounded(guess.peak, digits), floor=rounded(guess.floor, digits)
             )

@@ -41,7 +41,7 @@ def _counts(setup: Setup, plan: Plan) -> Iterator[_Row]:
 
 
 def _ticks(scheduled: ScheduledRun, plan: Plan) -> Iterator[_Row]:
-    if (plan.scheduler_steps, plan.scheduler_warmup) != (plan.total_steps, plan.warmup):
+    if (plan.scheduler_steps, plan.scheduler_warmup) != (plan.total_steps, scheduled.warmup):
         is_passed = scheduled.settings.origin(Fields.sched).is_in_file
         how = "" if is_passed else "pass these two to the scheduler:"
         yield _Row("Scheduler steps", plan.scheduler_steps, how)

@@ -58,7 +58,8 @@ def snippet(setup: Setup) -> Snippet:
     if trainer.syntax is PYTHON:
         return Snippet(_python(setup, trainer), list(_assumptions(setup)))
     choice = best_keys(setup, trainer, recipe)
-    text = _WRITERS[trainer.syntax](choice.keys.values, _remark(setup))
+    remark = _remark(setup) + (", but not exactly the planned curve" if choice.shortfall else "")
+    text = _WRITERS[trainer.syntax](choice.keys.values, remark)
     return Snippet(text, [*_assumptions(setup), *_on_pasting(choice, setup, trainer)])
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from ..core.exact import plain
-from ..core.phases import DROP
+from ..core.phases import DROP, RESTART
 from ..frameworks.run import Run
 from ..schedules.arguments import Role
 from ..settings.fields import Fields
@@ -19,7 +19,7 @@ def notes_of(setup: Setup) -> list[str]:
     if run:
         notes += [*filter(None, [run.trainer.caveat(run.sizes)]), *_unused_length(settings, run)]
     if run and scheduled:
-        notes += [*_unused(scheduled), *_odd_warmup(scheduled), *_odd_drops(scheduled)]
+        notes += [*_unused(scheduled), *_odd_warmup(scheduled), *_odd_turns(scheduled)]
     if scheduled:
         notes += _left_out(scheduled)
     return notes
@@ -84,14 +84,25 @@ def _odd_warmup(scheduled: ScheduledRun) -> Iterator[str]:
         yield f"the warmup starts at {timeline.lr_at_tick(0):.4g}, above the peak, and falls"
 
 
-def _odd_drops(scheduled: ScheduledRun) -> Iterator[str]:
-    """A run without a drop may be meant, so it is no finding; but a wrong clock gives it too."""
-    timeline, clock = scheduled.timeline, scheduled.timeline.clock
-    every_turns = (phase.turns for phase in timeline.curve.phases)
-    stairs = next((turns for turns in every_turns if turns and turns.name == DROP), None)
-    if stairs is None or scheduled.length_is_a_guess or not math.isfinite(stairs.tick(1)):
+def _odd_turns(scheduled: ScheduledRun) -> Iterator[str]:
+    """Any drops or restarts may be meant, so these are no findings; a wrong clock gives them."""
+    timeline, bound, run = scheduled.timeline, scheduled.bound, scheduled.run
+    milestones = [] if bound.spec.is_own else bound.value(Role.MILESTONES) or []
+    if any(0 < each < 1 for each in milestones):
+        yield f"{timeline.name} counts its milestones in ticks, not in shares of the run"
+    turns = next((each.turns for each in timeline.curve.phases if each.turns), None)
+    if turns is None or scheduled.length_is_a_guess or not math.isfinite(turns.tick(1)):
         return
-    if stairs.passed(clock.tick(scheduled.run.total - 1)) <= 0:
+    clock, epochs = timeline.clock, run.epochs or 0
+    if turns.name == DROP and turns.passed(clock.tick(run.total - 1)) <= 0:
         by_epoch = "" if clock.interval == "step" else ": it ticks by epochs"
-        first = clock.first_step(stairs.tick(1))
+        first = clock.first_step(turns.tick(1))
         yield f"the run ends before the first drop, at step {first:,}{by_epoch}"
+    if bound.spec.is_own or clock.interval != "step" or epochs < 2:
+        return
+    how = f"if that was meant in epochs, see {run.option(Fields.interval)}"
+    period = bound.value(Role.PERIOD) or math.inf
+    if milestones and epochs < max(milestones) < run.sizes.per_epoch:
+        yield f"every drop falls in the first epoch; {how}"
+    elif turns.name == RESTART and period <= min(epochs, run.sizes.per_epoch / 2):
+        yield f"the first restart comes after {period:,} steps, early in the first epoch; {how}"

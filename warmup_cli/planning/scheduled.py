@@ -1,10 +1,12 @@
 """Lays a schedule over a run."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from ..core.clock import CLOCKS, Clock
-from ..core.errors import InputError
+from ..core.errors import ImpossibleRun, InputError
 from ..core.exact import Exact
 from ..core.timeline import Timeline
 from ..core.warmup import AUTO, Measure
@@ -54,6 +56,10 @@ class ScheduledRun(NamedTuple):
         return peak not in self.bound.typed and spec.arguments[peak].default in (REQUIRED, None)
 
     @property
+    def optimizer_warms_up(self) -> bool:
+        return (self.settings.optimizer or "").startswith("schedule_free")
+
+    @property
     def cooldown(self) -> int:
         """The last steps, which are meant to be at the floor."""
         epochs = self.settings.cooldown_epochs
@@ -63,18 +69,31 @@ class ScheduledRun(NamedTuple):
 def schedule_run(settings: Settings) -> ScheduledRun:
     """Refuses a run that the real scheduler would not survive."""
     scheduled = lay_schedule(settings)
-    scheduled.timeline.require(scheduled.run.total - 1)
+    try:
+        scheduled.timeline.require(scheduled.run.total - 1)
+    except ImpossibleRun as error:
+        needed = scheduled.targets.length
+        if (scheduled.timeline.curve.length or needed) >= needed:
+            raise
+        raise ImpossibleRun(f"{error}, and the run needs {needed:,}") from None
     return scheduled
 
 
-def match_schedule(settings: Settings) -> Match:
-    call, origin = settings.sched or _DEFAULT_SCHEDULE, settings.origin(Fields.sched)
+@contextmanager
+def _placed(settings: Settings) -> Iterator[None]:
+    """Starts an error with the file and line of the schedule, if it has any."""
     try:
-        return match(call, CATALOG, origin.key, trainer_of(settings).name)
+        yield
     except InputError as error:
-        if origin.file is None:
+        if (origin := settings.origin(Fields.sched)).file is None:
             raise
         raise InputError(f"{origin.place}: {error}") from None
+
+
+def match_schedule(settings: Settings) -> Match:
+    call, trainer = settings.sched or _DEFAULT_SCHEDULE, trainer_of(settings).name
+    with _placed(settings):
+        return match(call, CATALOG, settings.name(Fields.sched), trainer)
 
 
 def lay_schedule(settings: Settings) -> ScheduledRun:
@@ -97,7 +116,9 @@ def lay_schedule(settings: Settings) -> ScheduledRun:
         min_lr=settings.min_lr,
         warmup_lr=settings.warmup_lr,
     )
-    bound = bind(matched, targets, filled_by_settings(matched, targets, settings))
+    filled = filled_by_settings(matched, targets, settings)
+    with _placed(settings):
+        bound = bind(matched, targets, filled)
     curve = run.trainer.stepping.drive(bound.curve)
     if curve.noise and ticking.interval == "fraction":
         raise InputError(

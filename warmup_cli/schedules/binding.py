@@ -99,7 +99,8 @@ def in_its_unit(spec: Spec, name: str, value: float, lr: float) -> float:
 
 def _refuse_option(field: Field[Any], spec: Spec, settings: Settings) -> None:
     if settings.is_option(field):
-        raise InputError(f"{settings.name(field)}: {spec.name} has no argument for it")
+        own = f"; cosine, linear and wsd take it, by {settings.option(Fields.sched)}"
+        raise InputError(f"{settings.name(field)}: {spec.name} has no argument for it{own}")
 
 
 def filled_by_settings(matched: Match, targets: Targets, settings: Settings) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Finds the schedule that a name means."""
 
+import re
 from collections.abc import Callable, Collection, Sequence
 
 from ..core.errors import InputError, UnknownSchedule
@@ -70,6 +71,13 @@ class Catalog:
         close = nearest(name.rpartition(".")[2].lower(), known, most=2, cutoff=0.7)
         candidates = [full for alias in close for full in known[alias]]
         hint = f"did you mean {' or '.join(candidates)}? " if candidates else ""
-        return InputError(
+        if name.endswith((".yaml", ".yml", ".json")):
+            hint = "a config is not a schedule. "
+        # Another library's class or function leaves the counts as they are. A typo is a fault.
+        last = name.rpartition(".")[2]
+        is_foreign = re.match("[A-Z].*[A-Z]|get_", last) and not nearest(
+            last.lower(), known, 1, 0.9
+        )
+        return (UnknownSchedule if is_foreign else InputError)(
             f"{label}: unknown schedule {shown(name)}; {hint}`warmup-cli schedules` lists them all"
         )

@@ -57,7 +57,7 @@ class Settings(Fields):
     def resolve(self, field: Field[Value]) -> Value | None:
         value: Any = self._stated(field)
         if isinstance(value, Unknown):
-            raise Missing(f"{value.reason}; give {self.option(field)}")
+            raise Missing(f"{value.reason}; give {self.option(field)}{value.otherwise}")
         notes = []
         for adjustment in self._adjustments:
             if adjustment.field is field:
@@ -135,7 +135,7 @@ class Settings(Fields):
 
     def notes(self) -> list[str]:
         """What the adjustments did, and what the layers have to say."""
-        notes = []
+        notes: list[str] = []
         for field in dict.fromkeys(each.field for each in self._adjustments):
             self.known(field)
             notes += self._adjusted.get(field, ())

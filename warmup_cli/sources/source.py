@@ -173,7 +173,7 @@ class Source:
         name = str(value).strip()
         if (path := self.files.find(name, beside=self.path)) is None:
             raise Missing(
-                f"{self.label(key)} names {shown(name)}, which is not a file here, beside the"
-                " config or above it"
+                f"{self.origin(key).place}: {key} names {shown(name)}, which is not a file here,"
+                " beside the config or above it. Its keys can change the plan, so it is needed"
             )
         return Source(self.files, path)

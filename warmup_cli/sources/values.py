@@ -84,6 +84,7 @@ class Unknown(NamedTuple):
     """A value that the input does not determine."""
 
     reason: str
+    otherwise: str = ""  # besides giving its option: ", or ..."
 
 
 class Call(NamedTuple):

@@ -112,6 +112,7 @@ def _read_datasets(recipe: Recipe, is_sft: bool) -> None:
 READER = ConfigReader(
     "axolotl",
     _read,
+    leaves_text=True,
     signs="""base_model+datasets base_model+pretraining_dataset base_model+sequence_len
         sample_packing+micro_batch_size dataset_prepared_path""",
     shared_signs="base_model+micro_batch_size",

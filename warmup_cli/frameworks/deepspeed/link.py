@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from ...core.warmup import NO_WARMUP
 from ...settings.fields import Fields
+from ...settings.layers import Derived
 from ...settings.merge import Settings
 from ...settings.quantities import rate, word
 from ...settings.remarks import Code, Edit, Problem, overridden, remove, use
@@ -12,7 +13,7 @@ from ...sources.values import Unknown
 from ...wording import shown
 from ..caveats import Caveat, Effect, heed, is_above_one
 from ..keys import Key
-from ..parallelism import divide_world
+from ..parallelism import divide_world, gpus_per_model
 from ..recipe import Recipe
 from ..run import count_run, peak_lr, split_batch
 from .sections import (
@@ -23,7 +24,7 @@ from .sections import (
     use_auto,
     use_scheduler,
 )
-from .trainer import ACCUM, BATCH, LENGTH, LR, OPTIMIZER, PEAK, TYPE, WARMUP
+from .trainer import ACCUM, BATCH, GLOBAL_BATCH, LENGTH, LR, OPTIMIZER, PEAK, TYPE, WARMUP
 
 _OWN_SPLIT = Caveat(
     "sequence_parallel_size", Effect.HIDES_BATCHES, "the Trainer's loader ignores", is_above_one
@@ -46,6 +47,8 @@ def follow_link(recipe: Recipe, scheduler: Key, is_dump: bool = False) -> None:
         if not source.has(LR.name, PEAK.name):
             reason = f"{source.path}: its optimizer has no lr, so the config's is not used"
             recipe.set(Fields.lr, Unknown(reason), source.origin(LR.name))
+    if stated(source, GLOBAL_BATCH) and Fields.world_size not in recipe.given:
+        recipe.set(Fields.world_size, Derived(link.implied_world), source.origin(GLOBAL_BATCH.name))
     recipe.observe(link.other_batch)
     recipe.observe(link.other_lr)
     if not source.has(TYPE.name):
@@ -64,6 +67,15 @@ class _Link:
         self.source = recipe.source.linked("deepspeed")
         is_inline = self.source.path == self.config.path
         self.where = "the deepspeed section" if is_inline else str(self.source.path)
+
+    def implied_world(self, settings: Settings) -> int | None:
+        """The only number of GPUs with which DeepSpeed would start."""
+        given = settings.given(Fields.accum)
+        if not given or isinstance(given.value, Derived):  # it may depend on W in its turn
+            return None
+        per_gpu = (settings.batch or 1) * (settings.accum or 1)
+        copies, rest = divmod(stated(self.source, GLOBAL_BATCH) or 0, per_gpu)
+        return None if rest else copies * gpus_per_model(self.config) * gpus_per_model(self.source)
 
     def other_batch(self, settings: Settings) -> Iterator[Problem]:
         source = self.source
@@ -117,9 +129,11 @@ class _Link:
                 yield self._conflict(key, f"{theirs:,}", what, f"{ours:,} steps")
 
     def _conflict(self, key: Key, theirs: str, name: str, ours: str) -> Problem:
-        return overridden(
-            self.source.origin(key.name),
+        return Problem(
+            Code.CONFIG_REJECTED,
             f"{name} gives {ours}, but {key.name} in {self.where} is {theirs}. The Trainer refuses"
             " to start while they differ.",
-            use_auto(self.source, key, why=f"in {self.where}"),
+            [use_auto(self.source, key, why=f"in {self.where}")],
+            self.source.origin(key.name),
+            topic=key.name,
         )

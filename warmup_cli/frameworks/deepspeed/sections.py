@@ -12,7 +12,7 @@ from ...sources.source import Source
 from ...sources.values import Call, Unknown
 from ...wording import shown
 from ..keys import Key
-from ..recipe import Recipe, arguments_in, call_with
+from ..recipe import Recipe, arguments_in, call_with, require_arguments
 from ..registry import CATALOG
 from ..run import count_run, peak_lr, split_batch
 from .trainer import ACCUM, GLOBAL_BATCH, PARAMS, PEAK, TYPE, WARMUP
@@ -100,6 +100,7 @@ def _call(source: Source, settings: Settings) -> Call | Unknown:
             return Unknown(f"{origin.place}: the curve of DeepSpeed's {kind} is not known here")
         raise Rejected(f"DeepSpeed has no scheduler {shown(kind)}, and nor has torch", origin)
     spec, params = found[0], arguments_in(source, PARAMS)
+    require_arguments(spec, params, source.origin(PARAMS))
     arguments = {name: value for name, value in params.items() if value != "auto"}
     if is_auto(source, PEAK):
         arguments["warmup_max_lr"] = peak_lr(settings)

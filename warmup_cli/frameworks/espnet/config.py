@@ -122,6 +122,7 @@ def _share_out_batch(recipe: Recipe) -> None:
 READER = ConfigReader(
     "ESPnet",
     _read,
+    leaves_text=True,
     signs="""best_model_criterion keep_nbest_models batch_bins num_iters_per_epoch fold_length
         val_scheduler_criterion num_att_plot iterator_type train_shape_file""",
     shared_signs="""optim_conf scheduler_conf max_epoch+batch_type max_epoch+accum_grad

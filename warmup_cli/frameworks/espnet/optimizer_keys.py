@@ -7,7 +7,8 @@ from ...settings.merge import Settings
 from ...sources.values import Call, Unknown
 from ...wording import as_typed
 from ..keys import Key
-from ..recipe import Recipe, arguments_in, call_with, deferred
+from ..recipe import Recipe, call_with, deferred, require_arguments
+from ..registry import CATALOG
 from .trainer import LR, WARMUP
 
 _DEFAULT_LRS = {"adam": 1e-3, "adamw": 1e-3, "adadelta": 1.0}
@@ -33,14 +34,15 @@ def _refuse_text(recipe: Recipe) -> None:
 def use_scheduler(recipe: Recipe, schedule: str | Unknown | InputError) -> None:
     """`schedule` is what the file's `scheduler` stands for."""
     source = recipe.source
-    arguments = arguments_in(source, ARGUMENTS)
+    source.claim(ARGUMENTS)
 
     def call(settings: Settings) -> Call | Unknown:
         if isinstance(schedule, InputError):
             raise schedule
         if isinstance(schedule, Unknown):
             return schedule
-        kept = dict(arguments)
+        kept = recipe.scheduler_arguments(ARGUMENTS)
+        require_arguments(CATALOG.find(schedule, SCHEDULER), kept, source.origin(ARGUMENTS))
         if settings.outranks(Fields.warmup, Fields.sched):
             kept.pop("warmup_ratio", None)
         return call_with(schedule, source, ARGUMENTS, kept)

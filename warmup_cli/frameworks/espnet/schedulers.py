@@ -4,13 +4,15 @@ import math
 from typing import Annotated
 
 from ...core.phases import Curve
-from ...schedules.arguments import Accepts, Positive, Resume, Role, positive
+from ...schedules.arguments import Accepts, Resume, Role, positive
 from ...schedules.library import Library
 from ...schedules.own import noam_curve
 
-LIBRARY = Library("espnet", roots=("espnet2",))
+LIBRARY = Library("espnet", roots=("espnet2",), has_namesakes=True)
 
 Steps = Annotated[float, Accepts(positive, roles=(Role.WARMUP,))]
+# Most classes named NoamLR take the warmup in its place.
+ModelSize = Annotated[float, Accepts(positive, usual=lambda size: size % 64 == 0 and size <= 2048)]
 
 
 @LIBRARY.schedule("WarmupLR")
@@ -22,7 +24,7 @@ def warmup_lr(optimizer: float, warmup_steps: Steps = 25000, last_epoch: Resume 
 @LIBRARY.schedule("NoamLR")
 def noam_lr(
     optimizer: float,
-    model_size: Positive = 320,
+    model_size: ModelSize = 320,
     warmup_steps: Steps = 25000,
     last_epoch: Resume = -1,
 ) -> Curve:

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from ...core.errors import NotRead
 from ...core.warmup import Measure
 from ...settings.fields import Fields
-from ...settings.layers import Derived
+from ...settings.layers import Adjusted, Derived
 from ...settings.merge import Settings
-from ...settings.quantities import count
-from ...settings.remarks import Edit
+from ...settings.quantities import count, literal
+from ...settings.remarks import Edit, Rejected
 from ...sources.source import Source
 from .. import rows
 from ..caveats import Caveat, Effect, heed, is_above_one
 from ..deepspeed.link import follow_link
 from ..keys import Key
-from ..recipe import ConfigReader, Recipe
+from ..recipe import ConfigReader, Recipe, is_on
 from ..run import count_run
 from .schedule_keys import TYPE, use_scheduler_type
 from .trainer import ACCUM, BATCH, DROP_LAST, EPOCHS, LR, MAX_STEPS
@@ -47,17 +47,15 @@ _OF_SCRIPTS = (
         for key in ("val_ratio", "val_split", "validation_split", "test_size", "train_test_split")
     ),
 )
-_OF_ACCELERATE = (
-    Caveat("split_batches", Effect.OTHER_LOOP, "makes the batch that of all processes"),
-    Caveat("even_batches", Effect.HIDES_BATCHES, applies=lambda even: even is False),
-)
+_OF_ACCELERATE = (Caveat("even_batches", Effect.HIDES_BATCHES, applies=lambda even: even is False),)
 
 
 def read_arguments(recipe: Recipe, *defaults: Key) -> None:
     """The batch, the length and the LR. `defaults` are the keys whose default differs."""
     source = recipe.source
-    if not source.has(BATCH.name, EPOCHS.name, MAX_STEPS.name, LR.name, TYPE.name):
-        raise NotRead(f"{source.path} is for {recipe.name}, but sets up no training run")
+    if literal(source.get(MAX_STEPS.name)) == 0:
+        why = "the Trainer stops after one step if max_steps is 0; -1 leaves it unset"
+        raise Rejected(why, source.origin(MAX_STEPS.name))
     recipe.use_trainer("hf")
     recipe.take(BATCH, ACCUM, DROP_LAST, LR, OPTIMIZER, *defaults)
     recipe.take_length(EPOCHS, MAX_STEPS, is_dump(source))
@@ -67,6 +65,13 @@ def read_arguments(recipe: Recipe, *defaults: Key) -> None:
     recipe.note(schedule_free_note)
 
 
+def require_training(recipe: Recipe, *other_signs: str) -> None:
+    """A framework's files for inference or export have many of the same keys."""
+    keys = (BATCH, EPOCHS, MAX_STEPS, LR, TYPE)
+    if not recipe.source.has(*(key.name for key in keys), *other_signs):
+        raise NotRead(f"{recipe.file} is for {recipe.name}, but sets up no training run")
+
+
 def is_dump(source: Source) -> bool:
     """Whether it holds every argument, so that a default in it was not asked for."""
     return source.has("adam_beta1") and source.has("adam_beta2") and source.has("weight_decay")
@@ -74,17 +79,24 @@ def is_dump(source: Source) -> bool:
 
 def _read_accelerator(recipe: Recipe) -> None:
     source = recipe.source
-    heed(recipe, _OF_ACCELERATE[:1])  # once an argument of its own
+    _read_split_batches(recipe, source)  # once an argument of its own
     if not source.get(_ACCELERATOR):
         return
     accelerator = source.linked(_ACCELERATOR)
     heed(recipe, _OF_ACCELERATE, accelerator)
+    _read_split_batches(recipe, accelerator)
     key = "gradient_accumulation_kwargs.num_steps"
     # The Trainer sets it back to 1, and so it is in a dump.
     if (accum := accelerator.read(key, count, 1)) > 1:
         if source.read(ACCUM.name, count, 1) > 1:
             raise recipe.rejects(ACCUM.name, f"{ACCUM.name} beside {_ACCELERATOR}'s num_steps")
         recipe.set(Fields.accum, accum, accelerator.origin(key))
+
+
+def _read_split_batches(recipe: Recipe, source: Source) -> None:
+    if is_on(source, "split_batches"):
+        note = "under split_batches the processes share each batch, so they count as one"
+        recipe.adjust(Fields.world_size, lambda gpus, settings: Adjusted(1, note))
 
 
 def _count_of_older_versions(settings: Settings) -> Iterator[str]:
@@ -137,16 +149,27 @@ def cap_rows(recipe: Recipe, key: str, datasets: int = 1) -> None:
         rows.keep_rows(recipe, f"{key} {cap}", lambda rows, _: min(cap, rows))
 
 
-def _read(recipe: Recipe) -> None:
-    read_arguments(recipe)
+def read_keys_of_scripts(recipe: Recipe) -> None:
+    """What training scripts commonly add to the Trainer's arguments."""
     heed(recipe, _OF_SCRIPTS)
     take_seq_len(recipe, "block_size", "max_length", "max_seq_length")
     for key in ("max_samples", "max_train_samples"):
         cap_rows(recipe, key)
     rows.hold_out(recipe, "val_size")
+
+
+def _read(recipe: Recipe) -> None:
+    read_arguments(recipe)
+    read_keys_of_scripts(recipe)
     take_warmup(recipe)
     use_scheduler_type(recipe, TYPE)
     follow_link(recipe, TYPE, is_dump(recipe.source))
+    if recipe.source.has("model") and isinstance(recipe.source.get("dataset"), list | str):
+        recipe.doubt_defaults(
+            "model",
+            "model and dataset are ms-swift's keys too, and its default for {} differs",
+            only=(Fields.batch, Fields.accum, Fields.lr, Fields.sched),
+        )
 
 
 READER = ConfigReader(

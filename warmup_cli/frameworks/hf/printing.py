@@ -19,9 +19,11 @@ def types_and_kwargs(plan: Outline, shape: Shape) -> Iterator[tuple[str, Values]
     if shape.floor:
         yield "cosine_with_min_lr", {"min_lr": shape.floor}
     yield "polynomial", {"lr_end": shape.floor, "power": shape.power or 1.0}
-    lengths = {"num_decay_steps": shape.decay_end - shape.decay_start}
-    if shape.decay_end != plan.total:
-        lengths["num_stable_steps"] = shape.decay_start - (plan.warmup or 0)
+    # Both, since LLaMA-Factory has defaults of its own for each.
+    lengths = {
+        "num_stable_steps": shape.decay_start - (plan.warmup or 0),
+        "num_decay_steps": shape.decay_end - shape.decay_start,
+    }
     floor = {"min_lr_ratio": shape.share_of_peak(shape.floor)} if shape.floor else {}
     for kind in ("cosine", "linear", "1-sqrt"):
         yield "warmup_stable_decay", {**lengths, "decay_type": kind, **floor}

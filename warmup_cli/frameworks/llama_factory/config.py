@@ -11,7 +11,15 @@ from ...sources.source import Source
 from .. import rows
 from ..caveats import Caveat, Effect, heed
 from ..deepspeed.link import follow_link
-from ..hf.config import PACKING, STREAMING, cap_rows, is_dump, read_arguments, take_seq_len
+from ..hf.config import (
+    PACKING,
+    STREAMING,
+    cap_rows,
+    is_dump,
+    read_arguments,
+    require_training,
+    take_seq_len,
+)
 from ..hf.schedule_keys import TYPE, use_scheduler_type
 from ..hf.warmup_keys import take_warmup
 from ..recipe import ConfigReader, Recipe, is_on
@@ -40,6 +48,7 @@ def _read(recipe: Recipe) -> None:
     source = recipe.source
     if not source.read("do_train", flag, not source.has("do_predict", "export_dir")):
         raise NotRead(f"{source.path} is for {recipe.name}, but does not set do_train")
+    require_training(recipe, "do_train")
     read_arguments(recipe)
     heed(recipe, _CAVEATS)
     _refuse_as_it_does(recipe)

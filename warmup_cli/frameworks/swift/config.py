@@ -11,7 +11,7 @@ from ...sources.source import Source
 from .. import rows
 from ..caveats import Caveat, Effect, heed
 from ..deepspeed.link import follow_link
-from ..hf.config import PACKING, STREAMING, is_dump, read_arguments, take_seq_len
+from ..hf.config import PACKING, STREAMING, is_dump, read_arguments, require_training, take_seq_len
 from ..hf.schedule_keys import TYPE, use_scheduler_type
 from ..hf.trainer import ACCUM, BATCH, LR, WARMUP_RATIO, WARMUP_STEPS
 from ..recipe import ConfigReader, Recipe
@@ -42,6 +42,8 @@ _GALORE = Caveat("use_galore", Effect.HIDES_SCHEDULE, "may build a scheduler of 
 
 def _read(recipe: Recipe) -> None:
     source = recipe.source
+    if not (source.has("dataset") and source.has("tuner_type", "train_type", "rlhf_type")):
+        require_training(recipe)
     rlhf = source.read("rlhf_type", word, "")
     tuner = source.read(source.first(["tuner_type", "train_type", "sft_type"]) or "", word, "lora")
     read_arguments(
@@ -132,5 +134,6 @@ READER = ConfigReader(
     "ms-swift",
     _read,
     signs="""tuner_type rlhf_type split_dataset_ratio swift_version model_author
-        train_type+model+dataset train_type+per_device_train_batch_size+model""",
+        train_type+model+dataset lora_rank+model+dataset+torch_dtype
+        train_type+per_device_train_batch_size+model""",
 )

@@ -6,7 +6,12 @@ from ...sources.values import Unknown
 from .. import rows
 from ..caveats import Caveat, Effect, heed
 from ..deepspeed.link import follow_link
-from ..hf.config import PACKING, STREAMING, cap_rows, is_dump, read_arguments, take_seq_len
+from ..hf.config import (
+    is_dump,
+    read_arguments,
+    read_keys_of_scripts,
+    require_training,
+)
 from ..hf.schedule_keys import TYPE, use_scheduler_type
 from ..hf.trainer import BATCH, EPOCHS, LR
 from ..hf.warmup_keys import take_warmup
@@ -37,8 +42,6 @@ _CAVEATS = (
     *_other_loop(
         "an experimental trainer", "max_staleness", "use_uld_loss", "generate_from_teacher"
     ),
-    PACKING,
-    STREAMING,
     Caveat("dataset_streaming", Effect.HIDES_BATCHES),
     Caveat("teacher_model_name_or_path", Effect.HIDES_BATCHES, "brings a sampler of its own"),
     Caveat("desirable_weight", Effect.AT_RUN_TIME, "shows KTO, which counts a paired row as two"),
@@ -47,11 +50,12 @@ _CAVEATS = (
 
 def _read(recipe: Recipe) -> None:
     source = recipe.source
+    require_training(recipe, "output_dir")
     read_arguments(recipe)
     heed(recipe, _CAVEATS)
-    take_seq_len(recipe, "max_length", "max_seq_length")
     recipe.take(Key("num_processes", Fields.world_size))
     _read_datasets(recipe)
+    read_keys_of_scripts(recipe)
     generations = _default_generations(source)
     if generations or source.has(*_OF_GRPO_OR_RLOO):
         recipe.take(LR._replace(default=1e-6))
@@ -101,7 +105,6 @@ def _read_datasets(recipe: Recipe) -> None:
         rows.hold_out(recipe, "test_split_size")
     else:
         slice_rows(recipe, "dataset_train_split", source.get("dataset_train_split"))
-    cap_rows(recipe, "max_train_samples")
 
 
 _SHOW_TRL = (
@@ -118,6 +121,7 @@ _SHOW_TRL = (
 READER = ConfigReader(
     "TRL",
     _read,
+    leaves_text=True,
     signs=" ".join(f"{key}+{BATCH.name}" for key in _SHOW_TRL),
     shared_signs=" ".join(
         f"{key}+{other}"

@@ -4,7 +4,7 @@ from ...settings.layers import Adjusted
 from ...settings.quantities import count, word
 from ...wording import shown
 from ..caveats import Caveat, Effect, heed
-from ..espnet.optimizer_keys import ARGUMENTS, SCHEDULER, take_lr, use_scheduler
+from ..espnet.optimizer_keys import SCHEDULER, take_lr, use_scheduler
 from ..espnet.trainer import ACCUM
 from ..recipe import ConfigReader, Recipe
 from ..rows import change_rows, hide_count
@@ -39,8 +39,6 @@ def _read(recipe: Recipe) -> None:
     if name not in SCHEDULES:
         why = f"{SCHEDULER} {shown(name)}; it takes {' or '.join(SCHEDULES)}, in that letter case"
         use_scheduler(recipe, recipe.rejects(SCHEDULER, why))
-    elif name == "NoamHoldAnnealing" and not source.has(f"{ARGUMENTS}.max_steps"):
-        use_scheduler(recipe, recipe.rejects(SCHEDULER, f"{name} without {ARGUMENTS}.max_steps"))
     else:
         use_scheduler(recipe, SCHEDULES[name])
 
@@ -48,6 +46,7 @@ def _read(recipe: Recipe) -> None:
 READER = ConfigReader(
     "WeNet",
     _read,
+    leaves_text=True,
     signs="dataset_conf.batch_conf dataset_conf.filter_conf cmvn_conf+optim_conf",
     shared_signs="dataset_conf+optim_conf dataset_conf+scheduler_conf",
 )
