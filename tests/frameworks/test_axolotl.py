@@ -30,6 +30,12 @@ PACKED = "sample_packing: true"
         total_steps=122,
     ),
     case("packing, by tokens", f"{PACKED}, sequence_len: 100", "--tokens 80k", total_steps=100),
+    case(
+        "batches without a batch size",
+        "micro_batch_size: '${b}'",
+        "--iters-per-epoch 101",
+        total_steps=152,
+    ),
     case("packing under rl", f"{PACKED}, rl: dpo", error="axolotl refuses sample_packing"),
     case("estimated packing", "sample_packing_eff_est: 0.9", error=NOT_READ),
     case("grpo", "rl: grpo", error=HIDDEN),
@@ -113,7 +119,7 @@ BY_STEPS = "num_epochs: null, warmup_ratio: 0.1, max_steps"
 
 
 @cases(
-    case("3%, truncated", warmup=11),
+    case("3%, truncated", warmup=11, no_note="declares it whole"),
     case("just under the cap", "", "--steps 3333", warmup=99),
     case("the cap", "", "--steps 3400", warmup=100),
     case("no cap on a ratio", "warmup_ratio: 0.03", "--steps 3400", warmup=102),

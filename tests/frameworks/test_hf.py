@@ -39,7 +39,7 @@ from warmup_cli.frameworks.registry import find_trainer
         total_steps=250,
         note="replaces max_steps",
     ),
-    case("no N", N=None, error="--N"),
+    case("no N", N=None, error="num_train_epochs needs --N"),
     case(
         "no number",
         "per_device_train_batch_size: four",

@@ -109,6 +109,7 @@ def test_the_suggested_command(expect, keys, options, expected):
     case("a floor", "min_lr: 0.00001", curve_error="does not read min_lr"),
     case("global batch", "global_batch_size: 64", error="does not read global_batch_size"),
     case("a near miss", "warmup_ration: 0.1", warmup=None, curve_error="warmup_ration"),
+    case("two letters too many", "gradient_accumulation_steps_2: 4", accum=1),
     case("a far miss", "warmup_reason: 0.1", warmup=0),
     case("in a section of training", "optimizer: {lr: 0.1}", lr=None),
     case("in another section", "probe: {lr: 0.1}, eval_args: {lr: 0.1}", lr=5e-5),

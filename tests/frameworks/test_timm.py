@@ -21,8 +21,13 @@ BASE = TIMM | {"batch_size": 100, "lr_base_size": 400}
         "step has no cooldown", "sched: step, cooldown_epochs: 20", total_steps=1000, no_note="add"
     ),
     case("tanh has", "sched: tanh, cooldown_epochs: 20", total_steps=1200, curve_error="tanh"),
-    case("cycles", "lr_cycle_limit: 2, lr_cycle_mul: 2", epochs=300),
+    case("cycles", "lr_cycle_limit: 3, lr_cycle_mul: 2", epochs=700),
     case("cycles on updates", "lr_cycle_limit: 3, sched_on_updates: true", epochs=300),
+    case(
+        "half an epoch is lost",
+        "lr_cycle_limit: 2, lr_cycle_mul: 1.125, sched_on_updates: true",
+        epochs=212,
+    ),
     case("a share is of the stated epochs", "cooldown_epochs: 10", "--warmup 4%", warmup=40),
     case("a prefix of whole epochs", "warmup_prefix: true", "--warmup 21", epochs=103),
     case("steps are final", "cooldown_epochs: 10", "--steps 500", total_steps=500),
