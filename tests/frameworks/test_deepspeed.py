@@ -41,6 +41,7 @@ def optimizer(lr):
     case("A on one GPU", NO_ACCUM, accum=16),
     case("B follows", NO_BATCH, "--W 4", iters_per_epoch=32, global_batch=64),
     case("B follows, to 1", NO_BATCH, "--W 32", global_batch=64),
+    case("B cannot follow", NO_BATCH, "--W 3", finding=(MISMATCH, "10 x 2 x 3 = 60")),
     case("B follows --A", NO_BATCH, "--A 8", iters_per_epoch=125),
     case("only the total", f"{NO_BATCH}, {NO_ACCUM}", accum=1, iters_per_epoch=16),
     case("no total", "train_batch_size: null", "--W 3", global_batch=24),

@@ -140,6 +140,7 @@ def test_without_a_config(expect, keys, options, expected):
     ),
     case("another trainer's keys", HF, "--trainer axolotl", printed="micro_batch_size: 4"),
     case("ESPnet keeps its batching", ESPNET, printed="batch_type: null, batch_size: 30"),
+    case("timm keeps its noise", TIMM | {"lr_noise": [0.5]}, printed="sched: cosine"),
     case(
         "timm undoes a key",
         TIMM | {"lr_k_decay": 2},
@@ -154,3 +155,8 @@ def test_beside_a_config(expect, keys, options, expected):
 def test_a_snippet_says_which_key_it_replaces(run, write):
     config = write("c.yaml", yaml.safe_dump(HF))
     assert "replace warmup_ratio" in run(f"plan {config} --N 999 --format config").err
+
+
+def test_lightning_is_told_its_clock(run):
+    options = "--trainer lightning --N 1000 --B 5 --E 4 --sched CosineAnnealingLR"
+    assert "interval = 'epoch'" in run(f"plan {options} --format config").out

@@ -25,6 +25,13 @@ SPENT = 4e-6 + (1 - 4e-6) * (1 + math.cos(8 / 7 * math.pi)) / 2
         lrs={30000: 0.5},
     ),
     call("a whole wave", "hf.cosine(num_cycles=1)", finding=("rebounds", "num_cycles=0.5")),
+    call("one cycle by default", "hf.cosine_with_restarts", lrs={50: 0.5}),
+    call(
+        "half a restart",
+        "hf.cosine_with_restarts(0, 100, num_cycles=2.5)",
+        "--steps 90",
+        finding=("decay-unfinished", "num_cycles=3"),
+    ),
     call("shrinking cycles", SHRINKING, "--steps 20 --warmup 0", lrs={5: 0.5, 10: 1}),
     call("which run out", SHRINKING, "--steps 21", curve_error="the log of 0"),
     call(
