@@ -73,3 +73,9 @@ def test_flags(run, options, flags):
     assert printed.startswith("--micro-batch-size 2 --global-batch-size 8 --train-iters 100 --lr 1")
     assert printed[printed.index("--lr-warmup") :] == flags
     assert "nearest" not in result.err
+
+
+def test_the_accumulation_is_explained_without_a_dataset(run):
+    text = run("plan --trainer megatron --steps 9 --B 2 --global-batch 8 --explain").out
+    (line,) = [line for line in text.splitlines() if "G / (B * W)" in line]
+    assert line.split()[-1] == "4"
