@@ -1,0 +1,102 @@
+"""What is made of a log that has no plan beside it."""
+
+import re
+
+import pytest
+from pytest import param
+
+from tests.logs.formulas import curve, logged
+
+LAGS = [param(lambda step: 1, id="no-skips"), param(lambda step: 3 + step // 300, id="skips")]
+
+
+@pytest.fixture
+def alone(run, state):
+    def alone(points):
+        result = run(f"check --json {state(points)}")
+        return result._replace(err=result.err.replace("\n  ", " "))
+
+    return alone
+
+
+@pytest.mark.parametrize("lag", LAGS)
+@pytest.mark.parametrize(
+    ("shape", "warmup", "floor"),
+    [
+        param("linear", 0, 0, id="line"),
+        param("linear", 70, 0, id="line-after-warmup"),
+        param("cosine", 0, 0, id="cosine"),
+        param("cosine", 70, 0, id="cosine-after-warmup"),
+        param("cosine", 0, 5e-5, id="cosine-to-a-floor"),
+        param("cosine", 70, 5e-5, id="cosine-after-warmup-to-a-floor"),
+        param("constant", 0, 0, id="constant"),
+        param("constant", 70, 0, id="constant-after-warmup"),
+        param("inverse_sqrt", 70, 0, id="inverse-sqrt"),
+        param("cosine", 7, 0, id="cosine-shows-a-warmup-before-its-first-point"),
+    ],
+)
+def test_the_simplest_schedule_is_found(alone, shape, warmup, floor, lag):
+    result = alone(logged(curve(shape, warmup=warmup, floor=floor), lag=lag))
+    taken = f"--sched {shape}, --lr 0.0003, --warmup {warmup}" + ", --min-lr 5.0e-05" * bool(floor)
+    assert (result.codes, result.json["log"]["followed"]) == ([], True)
+    assert f"taken from the log: {taken}\n" in result.err
+    assert ("shorter warmup could not be seen" in result.err) is (warmup == 0)
+
+
+def test_a_line_to_a_floor(alone):
+    result = alone(logged(curve("linear", floor=5e-5)))
+    assert "--sched linear, --lr 0.0003, --warmup 70, --min-lr 5.0e-05\n" in result.err
+
+
+def test_a_line_to_a_floor_without_warmup(alone):
+    # Such a line fits at any lag, so its ends are known only to within a step's fall.
+    note = alone(logged(curve("linear", warmup=0, floor=5e-5))).err
+    fitted = re.search(r"--sched linear, --lr (.+), --warmup 0, --min-lr (.+)", note).groups()
+    assert list(map(float, fitted)) == pytest.approx([3e-4, 5e-5], abs=2.6e-7)
+
+
+def test_a_line_that_falls_from_its_first_point_has_no_warmup(alone):
+    # 3.96e-4 * (1000 - t) / 990 is 4e-4 * (1000 - t) / 1000.
+    result = alone(logged(curve("linear", peak=3.96e-4, warmup=10)))
+    assert "--sched linear, --lr 0.0004, --warmup 0\n" in result.err
+    assert "starts at step 20, so a shorter warmup could not be seen" in result.err
+
+
+def test_a_log_from_step_1_hides_no_warmup(alone):
+    result = alone(logged(curve("linear", warmup=0), every=1, last=30))
+    assert "--warmup 0\n" in result.err and "could not be seen" not in result.err
+
+
+@pytest.mark.parametrize(
+    ("lr", "last", "code"),
+    [
+        param(curve("linear", warmup=300), 1000, "warmup-dominates", id="long-warmup"),
+        param(curve("cosine", total=4000), 1000, "decay-unfinished", id="long-cosine"),
+        param(lambda t: 0.0, 1000, "log-mismatch", id="never-left-zero"),
+        param(curve("constant", warmup=5000), 201, "warmup-dominates", id="rising-after-a-fifth"),
+        param(curve("constant", warmup=5000), 999, "warmup-dominates", id="rising-near-the-end"),
+        param(curve("constant", warmup=5000), 1000, "warmup-exceeds-run", id="rising-at-the-end"),
+    ],
+)
+def test_a_fault_shows_in_the_log(alone, lr, last, code):
+    assert alone([*logged(lr, last=last - 1), (last, lr(last - 1))]).codes == [code]
+
+
+@pytest.mark.parametrize(
+    "points",
+    [
+        param(logged(curve("constant", warmup=5000), last=200), id="rising-at-a-fifth"),
+        param(logged(curve("linear"), every=400), id="two-points"),
+        param([(100, 3e-4), (200, 1e-4), (300, 2e-4)], id="zigzag"),
+    ],
+)
+def test_a_log_that_tells_no_schedule_is_refused(alone, points):
+    alone(points).refused("too little to tell its schedule", "--lr, --warmup and --sched")
+
+
+def test_a_log_without_an_lr_is_not_judged_on_our_defaults(run, state):
+    # Our default warmup would dominate a run of 30 steps.
+    result = run(f"check --json {state([], total=30)}")
+    (unchecked,) = result.json["unchecked"]
+    assert (result.code, result.codes, result.json["log"]["followed"]) == (0, [], None)
+    assert "no LR" in unchecked["reason"]
