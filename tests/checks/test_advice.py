@@ -25,6 +25,11 @@ def sequential(warmup, length):
     return f"SequentialLR(opt, [{parts}], [{warmup}])"
 
 
+def after_a_hold(part):
+    parts = f"LinearLR(opt, 0.1, 1.0, 50), ConstantLR(opt, 1.0, 50), {part}"
+    return f"SequentialLR(opt, [{parts}], [50, 100])"
+
+
 @pytest.fixture
 def fix(run):
     def fix(options, sched=None):
@@ -68,6 +73,23 @@ def fix(run):
             f"it ticks by epochs, so its warmup of 20 is in epochs; {BY_STEP}",
             id="meant-in-steps",
         ),
+        param(
+            STEPS,
+            "NoamHoldAnnealing(max_steps=1300, warmup_ratio=0.3)",
+            "use warmup_ratio=0.077",
+            id="share-of-its-own-length",
+        ),
+        param(
+            EPOCHS,
+            "CosineLRScheduler(20, warmup_t=500)",
+            f"it ticks by epochs, so its warmup of 500 is in epochs: use warmup_t=2, or {BY_STEP}",
+            id="steps-are-not-advised-as-epochs",
+        ),
+        # Beneath a drop: half the warmup, at most 5% of the run; then 1/4 and 1/16 of that.
+        param(f"{STEPS} --warmup 80", "step([60])", "use --warmup 40", id="jump-half"),
+        param(f"{STEPS} --warmup 150", "step([60])", "use --warmup 50", id="jump-5%"),
+        param(f"{STEPS} --warmup 150", "step([30])", "use --warmup 12", id="jump-1/4"),
+        param("--steps 2000 --warmup 300", "step([10])", "use --warmup 6", id="jump-1/16"),
     ],
 )
 def test_a_warmup_in_its_own_unit(fix, options, sched, expected):
@@ -89,7 +111,8 @@ def test_a_warmup_in_its_own_unit(fix, options, sched, expected):
         param(
             STEPS, "hf.linear(30, 500)", "sized for 1/2 of", "num_training_steps=1000", id="half"
         ),
-        param(STEPS, "hf.linear(30, 494)", "", "num_training_steps=1000", id="not-quite-half"),
+        param("--steps 10k", "PolynomialLR(4951)", "for 1/2", "total_iters=10000", id="about-half"),
+        param("--steps 10k", "PolynomialLR(4949)", "", "total_iters=10000", id="over-1%-from-half"),
         param("--steps 6400", "PolynomialLR(100)", "sized for 1/64", "total_iters=6400", id="1/64"),
         param("--steps 6500", "PolynomialLR(100)", "", "total_iters=6500", id="1/65"),
         param(
@@ -138,6 +161,20 @@ def test_a_warmup_in_its_own_unit(fix, options, sched, expected):
             f"total_iters=20, or {BY_STEP}",
             id="steps-for-epochs",
         ),
+        param(
+            "--N 2 --B 1 --E 500",
+            "PolynomialLR(500)",
+            "sized in epochs",
+            f"total_iters=1000, or {BY_EPOCH}",
+            id="two-steps-an-epoch",
+        ),
+        param(
+            "--N 1000 --B 1 --E 1 --interval epoch",
+            "PolynomialLR(9)",
+            "",
+            "total_iters=1",
+            id="one-tick",
+        ),
     ],
 )
 def test_a_length_is_changed_and_not_the_warmup_beside_it(fix, options, sched, why, change):
@@ -178,6 +215,12 @@ def test_a_length_is_changed_and_not_the_warmup_beside_it(fix, options, sched, w
             "hf.linear(num_training_steps=1000)",
             "num_training_steps=4000",
             id="not-a-flag",
+        ),
+        param(
+            f"{EPOCHS} --interval epoch",
+            "hf.linear(2, 2000)",
+            "num_training_steps=20 and num_warmup_steps=1",
+            id="up-to-a-whole-epoch",
         ),
     ],
 )
@@ -246,7 +289,7 @@ def test_a_warmup_on_the_same_wrong_clock_is_scaled_too(fix, options, sched, cha
         param(f"{STEPS} --lr 3e4", "cosine", "minus sign: use --lr 0.0003", id="lost-minus"),
         param(f"{STEPS} --lr 2.5e2", "cosine", "minus sign: use --lr 0.025", id="lost-minus-of-2"),
         param(
-            STEPS, "StepLR(opt, 100, 8)", "not divided: use gamma=0.125", id="factor-upside-down"
+            STEPS, "StepLR(opt, 15, 1.25)", "not divided: use gamma=0.8", id="factor-upside-down"
         ),
         param(
             f"{STEPS} --warmup 10 --warmup-lr 500", "cosine", "use --warmup-lr 0", id="high-start"
@@ -269,6 +312,51 @@ def test_a_warmup_on_the_same_wrong_clock_is_scaled_too(fix, options, sched, cha
             "use total_iters=100 in LinearLR and milestones=[100]"
             " and T_max=900 in CosineAnnealingLR",
             id="three-values",
+        ),
+        param(
+            f"{STEPS} --warmup 0 --min-lr 1e-4",
+            "exponential(0.9999)",
+            "too slow: use gamma=0.9977",
+            id="factor-too-slow",
+        ),
+        param(
+            STEPS,
+            "CosineAnnealingWarmRestarts(300)",
+            "use T_0=334, or end the run after 900 or 1,200 steps",
+            id="cycle-rounds-up",
+        ),
+        param(
+            f"{STEPS} --lr 3e4", "PolynomialLR(1000)", "use --lr 0.0003", id="lr-beside-a-library"
+        ),
+        param(
+            STEPS,
+            after_a_hold("PolynomialLR(opt, 600)"),
+            "use total_iters=900 in PolynomialLR",
+            id="length-of-a-part",
+        ),
+        param(
+            STEPS,
+            after_a_hold("CosineAnnealingLR(opt, 900, 0.002)"),
+            "use eta_min=0.0001 in CosineAnnealingLR",
+            id="floor-of-a-part",
+        ),
+        param(
+            STEPS,
+            after_a_hold("CosineAnnealingWarmRestarts(opt, 280)"),
+            "T_0=300 in CosineAnnealingWarmRestarts, or end the run after 940 or 1,220 steps",
+            id="period-of-a-part",
+        ),
+        param(
+            STEPS,
+            after_a_hold("StepLR(opt, 100, 8)"),
+            "use gamma=0.125 in StepLR",
+            id="factor-of-a-part",
+        ),
+        param(
+            f"{STEPS} --warmup 0 --min-lr 8e-4",
+            "restarts(600)",
+            "use period=500, or end the run after 600 or 1,200 steps",
+            id="nearer-end-of-a-cycle",
         ),
     ],
 )
@@ -302,6 +390,12 @@ def test_other_values(fix, options, sched, ending):
             "",
             "use lr_scheduler_type: constant_with_warmup",
             id="schedule",
+        ),
+        param(
+            f"{HF}warmup_steps: 9",
+            "--sched 'StepLR(opt, 400)'",
+            "use warmup_steps: 0, or a schedule that warms up",
+            id="unread-warmup",
         ),
     ],
 )

@@ -53,7 +53,7 @@ def test_a_finding_from_flags_has_no_place(run):
     ("keys", "codes"),
     [
         param("warmup_steps: 900000", [], id="warmup-needs-the-length"),
-        param("learning_rate: 2.0", [IMPLAUSIBLE], id="lr"),
+        param("learning_rate: 2.0\nwarmup_steps: 900000000", [IMPLAUSIBLE], id="lr"),
         param("warmup_ratio: 0.1\nlr_scheduler_type: constant", ["warmup-ignored"], id="unread"),
         param(
             "lr_scheduler_type: cosine_with_min_lr\nlr_scheduler_kwargs: {min_lr: 0.1}",
@@ -68,7 +68,8 @@ def test_without_n_what_holds_at_any_length_is_checked(run, write, keys, codes):
     assert (result.code, result.codes, unchecked["file"]) == (0, codes, "c.yaml")
     assert "--N" in unchecked["reason"]
     for finding in result.json["findings"]:  # the length that stands in is never told
-        assert "use " in finding["fix"] and " steps" not in finding["message"] + finding["fix"]
+        assert finding["fix"].startswith("use ") and " and " not in finding["fix"]
+        assert " steps" not in finding["message"] + finding["fix"]
 
 
 @pytest.mark.parametrize(

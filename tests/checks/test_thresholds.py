@@ -1,4 +1,4 @@
-"""A case on each side of every threshold. Each run has 1,000 steps, and a peak of 1e-3."""
+"""A case on each side of every threshold. By default a run has 1,000 steps and a peak of 1e-3."""
 
 import pytest
 from pytest import param
@@ -51,6 +51,7 @@ def overlaid_line(warmup):
         param("hf.polynomial(0, 1112, 8e-4)", [UNFINISHED], id="over-a-tenth-left"),
         param("CosineAnnealingLR(1000, 9.99e-4)", [], id="floor-below-the-peak"),
         param("CosineAnnealingLR(1000, 1e-3)", [UNFINISHED], id="floor-at-the-peak"),
+        param(overlaid_line(100.5), [JUMP], id="warmup-ends-at-the-next-whole-tick"),
     ],
 )
 def test_the_curve(sched, expected):
@@ -123,3 +124,33 @@ def test_an_lr_too_high_for_any_optimizer(sched, lr, expected):
 def test_what_depends_on_the_optimizer(write, keys, expected):
     config = write("c.yaml", f"per_device_train_batch_size: 2\n{keys}")
     assert codes(None, config=config) == expected
+
+
+def test_a_floor_at_the_peak_is_not_also_a_wrong_clock():
+    assert codes("CosineAnnealingLR(2000, 1e-3)", A=2) == [UNFINISHED]
+
+
+def test_a_cooldown_is_not_a_flat_end(write):
+    keys = "lr_base_size: 256\nbatch_size: 10\nepochs: 6\nwarmup_epochs: 0\ncooldown_epochs: 4"
+    assert warmup_cli.check(config=write("c.yaml", keys), N=1000).findings == ()
+
+
+@pytest.mark.parametrize(
+    ("sched", "words"),
+    [
+        param(
+            "hf.linear(25, 40)",
+            "25 steps, but the run has 10. The highest LR is 0.00036, 36%",
+            id="exceeds",
+        ),
+        param("hf.linear(3)", "3 of the 10 steps (30%)", id="dominates"),
+        param(
+            "hf.linear(0, 6)", "step 6 of 10. The LR then stays at 0 for 4 steps, 40%", id="early"
+        ),
+        param("CosineAnnealingLR(6)", "climbs again, to 0.0005 (50% of the peak)", id="rebounds"),
+        param("hf.linear(0, 30)", "ends at LR 0.0007, 70% of the peak", id="unfinished"),
+    ],
+)
+def test_the_figures_of_a_message_in_a_run_of_ten_steps(sched, words):
+    (finding,) = warmup_cli.check(sched=sched, steps=10).findings
+    assert words in finding.message

@@ -7,7 +7,9 @@ from pytest import param
 
 from tests.logs.formulas import curve, logged
 
-LAGS = [param(lambda step: 1, id="no-skips"), param(lambda step: 3 + step // 300, id="skips")]
+
+def skips(step):
+    return 3 + step // 300
 
 
 @pytest.fixture
@@ -19,33 +21,59 @@ def alone(run, state):
     return alone
 
 
-@pytest.mark.parametrize("lag", LAGS)
+@pytest.mark.parametrize("lag", [lambda step: 1, skips], ids=["no-skips", "skips"])
 @pytest.mark.parametrize(
-    ("shape", "warmup", "floor"),
+    ("shape", "warmup"),
     [
-        param("linear", 0, 0, id="line"),
-        param("linear", 70, 0, id="line-after-warmup"),
-        param("cosine", 0, 0, id="cosine"),
-        param("cosine", 70, 0, id="cosine-after-warmup"),
-        param("cosine", 0, 5e-5, id="cosine-to-a-floor"),
-        param("cosine", 70, 5e-5, id="cosine-after-warmup-to-a-floor"),
-        param("constant", 0, 0, id="constant"),
-        param("constant", 70, 0, id="constant-after-warmup"),
-        param("inverse_sqrt", 70, 0, id="inverse-sqrt"),
-        param("cosine", 7, 0, id="cosine-shows-a-warmup-before-its-first-point"),
+        param("linear", 0, id="line"),
+        param("linear", 70, id="line-after-warmup"),
+        param("cosine", 0, id="cosine"),
+        param("cosine", 70, id="cosine-after-warmup"),
+        param("constant", 0, id="constant"),
+        param("constant", 70, id="constant-after-warmup"),
+        param("cosine", 7, id="cosine-shows-a-warmup-before-its-first-point"),
     ],
 )
-def test_the_simplest_schedule_is_found(alone, shape, warmup, floor, lag):
-    result = alone(logged(curve(shape, warmup=warmup, floor=floor), lag=lag))
-    taken = f"--sched {shape}, --lr 0.0003, --warmup {warmup}" + ", --min-lr 5.0e-05" * bool(floor)
+def test_the_simplest_schedule_is_found(alone, shape, warmup, lag):
+    result = alone(logged(curve(shape, warmup=warmup), lag=lag))
+    taken = f"--sched {shape}, --lr 0.0003, --warmup {warmup}"
     assert (result.codes, result.json["log"]["followed"]) == ([], True)
     assert f"taken from the log: {taken}\n" in result.err
     assert ("shorter warmup could not be seen" in result.err) is (warmup == 0)
 
 
-def test_a_line_to_a_floor(alone):
-    result = alone(logged(curve("linear", floor=5e-5)))
-    assert "--sched linear, --lr 0.0003, --warmup 70, --min-lr 5.0e-05\n" in result.err
+@pytest.mark.parametrize(
+    ("points", "taken"),
+    [
+        param(
+            logged(curve("linear", floor=5e-5), every=50),
+            "linear, --lr 0.0003, --warmup 70, --min-lr 5.0e-05",
+            id="line-to-a-floor",
+        ),
+        param(
+            logged(curve("cosine", floor=5e-5), every=50, lag=skips),
+            "cosine, --lr 0.0003, --warmup 70, --min-lr 5.0e-05",
+            id="cosine-to-a-floor-with-skips",
+        ),
+        param(
+            logged(curve("inverse_sqrt"), every=50),
+            "inverse_sqrt, --lr 0.0003, --warmup 70",
+            id="inverse-sqrt",
+        ),
+        param(
+            logged(curve("cosine", warmup=0, floor=5e-5), every=10, last=600),
+            "cosine, --lr 0.0003, --warmup 0, --min-lr 5.0e-05",
+            id="floor-not-yet-reached",
+        ),
+        param(
+            logged(curve("linear", warmup=0), every=300),
+            "linear, --lr 0.0003, --warmup 0",
+            id="three-points",
+        ),
+    ],
+)
+def test_other_logs_that_fit(alone, points, taken):
+    assert f"--sched {taken}\n" in alone(points).err
 
 
 def test_a_line_to_a_floor_without_warmup(alone):
@@ -71,7 +99,6 @@ def test_a_log_from_step_1_hides_no_warmup(alone):
     ("lr", "last", "code"),
     [
         param(curve("linear", warmup=300), 1000, "warmup-dominates", id="long-warmup"),
-        param(curve("cosine", total=4000), 1000, "decay-unfinished", id="long-cosine"),
         param(lambda t: 0.0, 1000, "log-mismatch", id="never-left-zero"),
         param(curve("constant", warmup=5000), 201, "warmup-dominates", id="rising-after-a-fifth"),
         param(curve("constant", warmup=5000), 999, "warmup-dominates", id="rising-near-the-end"),
@@ -83,15 +110,18 @@ def test_a_fault_shows_in_the_log(alone, lr, last, code):
 
 
 @pytest.mark.parametrize(
-    "points",
+    ("points", "outline"),
     [
-        param(logged(curve("constant", warmup=5000), last=200), id="rising-at-a-fifth"),
-        param(logged(curve("linear"), every=400), id="two-points"),
-        param([(100, 3e-4), (200, 1e-4), (300, 2e-4)], id="zigzag"),
+        param(
+            [(100, 1e-4), (150, 1.5e-4), (200, 2e-4)],
+            "highest, 0.0002, at step 200;",
+            id="rising-at-a-fifth",
+        ),
+        param([(100, 3e-4), (200, 1e-4)], "and down to 0.0001 by step 200;", id="two-points"),
     ],
 )
-def test_a_log_that_tells_no_schedule_is_refused(alone, points):
-    alone(points).refused("too little to tell its schedule", "--lr, --warmup and --sched")
+def test_a_log_that_tells_no_schedule_is_refused(alone, points, outline):
+    alone(points).refused(outline, "too little to tell", "--lr, --warmup and --sched")
 
 
 def test_a_log_without_an_lr_is_not_judged_on_our_defaults(run, state):

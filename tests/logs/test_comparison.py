@@ -153,6 +153,16 @@ def test_the_same_lrs_in_a_run_of_the_planned_length_are_a_fast_clock(check):
     assert finding["fix"].endswith("num_training_steps=2000 and num_warmup_steps=140")
 
 
+def test_a_skipped_update_does_not_blur_the_slope_of_a_warmup(check):
+    points = logged(curve("cosine", warmup=400), last=80, lag=lambda step: 1 + (step > 40))
+    assert "a warmup of 400 steps at the planned peak" in check(points).out
+
+
+def test_a_plan_without_a_decay_is_given_no_floor(check):
+    result = check(logged(COSINE), PLAN.replace("cosine", "constant"))
+    assert result.json["findings"][0]["message"].endswith("The log fits a cosine schedule.")
+
+
 def test_a_mismatch_can_be_ignored(check):
     result = check(logged(curve("linear")), f"--steps 1000 {PLAN} --ignore log-mismatch")
     assert (result.code, result.codes, followed(result)) == (0, [], False)
@@ -174,8 +184,9 @@ def test_options_left_out_are_taken_from_the_log(check, options, taken):
 
 
 def test_an_option_that_is_given_is_never_fitted(check):
-    (finding,) = check(logged(COSINE, every=50), "--sched cosine --lr 2e-4").json["findings"]
-    assert "a peak of 0.0003, not 0.0002" in finding["message"]
+    flat = logged(curve("constant", warmup=0), every=2, last=8)
+    assert check(flat, "--lr 3e-4").codes == []
+    assert check(flat, "--lr 2e-4").codes == ["log-mismatch"]
 
 
 def test_a_log_over_200_mib_is_refused(run, write, tmp_path):
