@@ -23,7 +23,7 @@ import yaml
 
 import warmup_cli
 from tests.command import run_in_process
-from tests.frameworks import test_configs as configs
+from tests.frameworks import configs
 from tests.random_runs import a_config_run
 from tests.real.calls import CALLS, Dice, Made
 from warmup_cli.frameworks.registry import CATALOG, TRAINERS

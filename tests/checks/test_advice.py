@@ -58,13 +58,13 @@ def fix(run):
         param(
             EPOCHS,
             "CosineLRScheduler(20, warmup_t=5, warmup_prefix=True)",
-            f"it ticks by epochs, so its warmup of 5 is in epochs: use warmup_t=2, or {BY_STEP}",
+            "it ticks by epochs, so its warmup of 5 is in epochs: use warmup_t=2",
             id="epochs",
         ),
         param(
             "--N 1000 --B 10 --E 19",
             "CosineLRScheduler(19, warmup_t=4, warmup_prefix=True)",
-            f"it ticks by epochs, so its warmup of 4 is in epochs: use warmup_t=1, or {BY_STEP}",
+            "it ticks by epochs, so its warmup of 4 is in epochs: use warmup_t=1",
             id="whole-epochs",
         ),
         param(
@@ -82,7 +82,7 @@ def fix(run):
         param(
             EPOCHS,
             "CosineLRScheduler(20, warmup_t=500)",
-            f"it ticks by epochs, so its warmup of 500 is in epochs: use warmup_t=2, or {BY_STEP}",
+            "it ticks by epochs, so its warmup of 500 is in epochs: use warmup_t=2",
             id="steps-are-not-advised-as-epochs",
         ),
         # Beneath a drop: half the warmup, at most 5% of the run; then 1/4 and 1/16 of that.
@@ -287,7 +287,7 @@ def test_a_warmup_on_the_same_wrong_clock_is_scaled_too(fix, options, sched, cha
             id="floor-as-share",
         ),
         param(f"{STEPS} --lr 3e4", "cosine", "minus sign: use --lr 0.0003", id="lost-minus"),
-        param(f"{STEPS} --lr 2.5e2", "cosine", "minus sign: use --lr 0.025", id="lost-minus-of-2"),
+        param(f"{STEPS} --lr 2.5e3", "cosine", "minus sign: use --lr 0.0025", id="lost-minus-of-3"),
         param(
             STEPS, "StepLR(opt, 15, 1.25)", "not divided: use gamma=0.8", id="factor-upside-down"
         ),

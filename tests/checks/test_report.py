@@ -41,7 +41,7 @@ def test_a_finding_points_at_the_key_at_fault(run, write):
 def test_a_finding_in_a_linked_file_points_there(run, write):
     write("ds.json", '{"scheduler": {"type": "WarmupLR", "params": {\n\n"warmup_num_steps": 70}}}')
     write("c.yaml", "per_device_train_batch_size: 2\nmax_steps: 50\ndeepspeed: ds.json")
-    result = run("check c.yaml --json --ignore setting-overridden")
+    result = run("check c.yaml --json --ignore config-rejected")
     assert places(result) == [(EXCEEDS, "ds.json", 3)]
 
 

@@ -45,6 +45,11 @@ PACKED = "sample_packing: true"
     case("another plugin", "plugins: [integrations.liger.Plugin]", total_steps=375),
     case("watchdog", "loss_watchdog_threshold: 5", note=EARLY),
     case("embedding_lr", "embedding_lr: 0.001", note=OTHER_LR),
+    case(
+        "accumulation behind its count",
+        "accelerator_config: {gradient_accumulation_kwargs: {num_steps: 4}}",
+        error=NOT_READ,
+    ),
 )
 def test_counts(expect, keys, options, expected):
     expect(AXOLOTL, keys, options, expected)
@@ -172,6 +177,11 @@ FLOOR, ITS_OWN = "cosine_min_lr_ratio: 0.5", "axolotl's own"
     case("constant ratio without a floor", "cosine_constant_lr_ratio: 0.8", lrs={55: 1e-5}),
     case("jagged", "jagged_restart_steps: 20", curve_error=ITS_OWN),
     case("jagged under rl", "jagged_restart_steps: 20, rl: dpo", lrs={55: 1e-5}),
+    case(
+        "a floor that YAML reads as text",
+        {"lr_scheduler": "cosine_with_min_lr", "lr_scheduler_kwargs": {"min_lr": "1e-6"}},
+        curve_error="reads as text",
+    ),
 )
 def test_schedules(expect, keys, options, expected):
     expect(

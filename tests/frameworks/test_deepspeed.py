@@ -13,7 +13,7 @@ from tests.frameworks.configs import (
 )
 
 NO_ACCUM, NO_BATCH = "gradient_accumulation_steps: null", "train_micro_batch_size_per_gpu: null"
-MISMATCH = "batch-mismatch"
+MISMATCH, REJECTED = "batch-mismatch", "config-rejected"
 
 
 def scheduler(kind, **params):
@@ -140,11 +140,22 @@ FILLED = {"total_num_steps": 375, "warmup_num_steps": 38, "warmup_max_lr": 2e-5}
     case(
         "another LR",
         link(optimizer(0.1)),
-        finding=(OVERRIDDEN, "learning_rate", "optimizer.params.lr"),
+        finding=(REJECTED, "learning_rate", "optimizer.params.lr"),
     ),
     case("an optimizer without an LR", link({"optimizer": {"type": "Adam"}}), lr=None),
     case(
-        "another total", link({"train_batch_size": 64}), finding=(MISMATCH, "4 x 2 x 1 = 8", "auto")
+        "another total",
+        link({"train_batch_size": 64}),
+        "--W 1",
+        finding=(MISMATCH, "4 x 2 x 1 = 8", "auto"),
+    ),
+    case("the total implies W", link({"train_batch_size": 64}), global_batch=64, total_steps=48),
+    case(
+        "the loader ignores its sequence split",
+        link({"sequence_parallel_size": 2}),
+        "--steps 100 --W 4",
+        N=None,
+        global_batch=32,
     ),
     case(
         "another B",
@@ -159,12 +170,12 @@ FILLED = {"total_num_steps": 375, "warmup_num_steps": 38, "warmup_max_lr": 2e-5}
     case(
         "another warmup",
         link(decay(**FILLED | {"warmup_num_steps": 37})),
-        finding=(OVERRIDDEN, "38 steps"),
+        finding=(REJECTED, "38 steps"),
     ),
     case(
         "another length",
         link(decay(**FILLED | {"total_num_steps": 376})),
-        finding=(OVERRIDDEN, "375 steps"),
+        finding=(REJECTED, "375 steps"),
     ),
     case(
         "a warmup of 1 for none",

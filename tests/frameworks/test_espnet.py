@@ -25,6 +25,7 @@ from tests.frameworks.configs import ESPNET
         total_steps=2000,
     ),
     case("several iterators", "multiple_iterator: true", error=HIDDEN),
+    case("and an uneven batch", "multiple_iterator: true", "--W 4", error=HIDDEN),
     case("DeepSpeed", "use_deepspeed: true", error=NOT_READ),
     case("Lightning", "lightning_conf: {max_epochs: 3}", error=NOT_READ),
     case("patience 0", "patience: 0", note=EARLY),

@@ -4,7 +4,7 @@ from importlib import metadata
 
 import pytest
 
-from tests.frameworks.cases import EARLY, HIDDEN, NOT_READ, OVERRIDDEN, case, cases
+from tests.frameworks.cases import EARLY, HIDDEN, OVERRIDDEN, case, cases
 from tests.frameworks.configs import (
     HF,
     MIN_LR,
@@ -98,8 +98,16 @@ def test_defaults(expect, keys, options, expected):
     case("resume", "resume_from_checkpoint: out", note="the plan is of the whole run"),
     case("early stopping", "early_stopping_patience: 2", note=EARLY),
     case("schedule-free", "optim: schedule_free_adamw", note="warms up and averages by itself"),
-    case("split batches", "accelerator_config: {split_batches: true}", error=NOT_READ),
-    case("split batches, as it once was", "split_batches: true", error=NOT_READ),
+    case("split batches", "accelerator_config: {split_batches: true}", "--W 4", total_steps=375),
+    case("split batches, as it once was", "split_batches: true", "--W 4", global_batch=8),
+    case("max_steps 0", "max_steps: 0", error="stops after one step"),
+    case("a type in capitals", "lr_scheduler_type: COSINE", curve_error="COSINE"),
+    case(
+        "an inherited default",
+        "_base_: other.yaml, gradient_accumulation_steps: null",
+        error="_base_",
+    ),
+    case("GPUs in a script's spelling", "num_gpus: 8", error="num_gpus"),
     case("uneven batches", "accelerator_config: {even_batches: false}", error=HIDDEN),
     case("even batches", "accelerator_config: {even_batches: true}", total_steps=375),
 )

@@ -37,7 +37,8 @@ KWARGS, CONF = "lr_scheduler_kwargs", "scheduler_conf"
         "hf",
         "wsd(shape='linear')",
         "--warmup 0 --min-lr 0.1",
-        f"{KWARGS}: {{num_decay_steps: 80, decay_type: linear, min_lr_ratio: 0.2}}",
+        f"{KWARGS}: {{num_stable_steps: 320, num_decay_steps: 80,"
+        " decay_type: linear, min_lr_ratio: 0.2}",
     ),
     printing(
         "hf, restarts", "hf", "restarts(period=100)", "--warmup 100", f"{KWARGS}: {{num_cycles: 3}}"
@@ -114,7 +115,10 @@ KWARGS, CONF = "lr_scheduler_kwargs", "scheduler_conf"
         "--warmup 0",
         f"scheduler: multisteplr, {CONF}: {{milestones: [2], gamma: 0.1}}",
     ),
-    printing("ESPnet, cosine", "espnet", "cosine", "--warmup 0", f"{CONF}: {{T_max: 4}}"),
+    printing("ESPnet, cosine", "espnet", "cosine", "--warmup 0 --E 40", f"{CONF}: {{T_max: 40}}"),
+    printing(
+        "ESPnet, too few epochs to come near", "espnet", "cosine", "--warmup 0", f"{CONF}: null"
+    ),
     printing(
         "WeNet",
         "wenet",

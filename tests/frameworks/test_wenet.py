@@ -41,7 +41,7 @@ BY_RATIO = f"{HOLD}, scheduler_conf: {{max_steps: 2000, warmup_ratio: 0.05}}"
     case("the first LR twice", lrs={0: 2e-5, 1: 2e-5, 100: 0.002, 400: 0.001}),
     case("an LR that is text", "optim_conf: {lr: 1e-3}", error="reads as text"),
     case("letter case", "scheduler: WarmupLR", curve_error=("warmuplr", "letter case")),
-    case("hold without max_steps", HOLD, curve_error="without scheduler_conf.max_steps"),
+    case("hold without max_steps", HOLD, curve_error="needs scheduler_conf.max_steps"),
     case("a ratio of max_steps", BY_RATIO, warmup=100),
     case("--warmup replaces it", BY_RATIO, "--warmup 70", warmup=70),
 )

@@ -1,7 +1,5 @@
 """What is made of a log that has no plan beside it."""
 
-import re
-
 import pytest
 from pytest import param
 
@@ -77,10 +75,30 @@ def test_other_logs_that_fit(alone, points, taken):
 
 
 def test_a_line_to_a_floor_without_warmup(alone):
-    # Such a line fits at any lag, so its ends are known only to within a step's fall.
     note = alone(logged(curve("linear", warmup=0, floor=5e-5))).err
-    fitted = re.search(r"--sched linear, --lr (.+), --warmup 0, --min-lr (.+)", note).groups()
-    assert list(map(float, fitted)) == pytest.approx([3e-4, 5e-5], abs=2.6e-7)
+    assert "--sched linear, --lr 0.0003, --warmup 0, --min-lr 5.0e-05" in note
+
+
+def test_a_line_to_an_odd_floor_was_sized_for_a_longer_run(alone):
+    result = alone(logged(curve("linear", total=4000)))
+    assert result.codes == ["decay-unfinished"] and "num_training_steps=4000" in result.err
+
+
+def test_a_warmup_before_the_first_point_is_said_to_be_inferred(alone):
+    note = alone(logged(curve("inverse_sqrt", warmup=7))).err
+    assert "--lr 0.0003, --warmup 7" in note and "inferred, not seen" in note
+
+
+@pytest.mark.parametrize("digits", range(2, 13))
+def test_rounded_lrs_follow_their_plan(run, state, digits):
+    points = [(step, float(f"{lr:.{digits}g}")) for step, lr in logged(curve("cosine"))]
+    result = run(f"check --json --lr 3e-4 --warmup 70 --sched cosine {state(points)}")
+    assert result.json["log"]["followed"] is True
+
+
+def test_an_option_left_out_is_not_judged_on_our_default(run, state):
+    result = run(f"check --json --warmup 70 {state(logged(curve('linear')))}")
+    assert (result.codes, result.json["log"]["followed"]) == ([], True)
 
 
 def test_a_line_that_falls_from_its_first_point_has_no_warmup(alone):

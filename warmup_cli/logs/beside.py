@@ -163,7 +163,11 @@ def _on_the_fit(scheduled: ScheduledRun, layer: Layer, log: Log) -> Iterator[str
     ]
     yield f"not given, and so taken from the log: {', '.join(taken)}"
     first = log.steps[0]
-    if not scheduled.warmup and first > 1 and not settings.is_option(Fields.warmup):
+    if first <= max(1, scheduled.warmup - 1) or settings.is_option(Fields.warmup):
+        return
+    if scheduled.warmup:
+        yield f"the log starts at step {first:,}, so the warmup and the peak are inferred, not seen"
+    else:
         yield (
             f"the log starts at step {first:,}, so a shorter warmup could not be seen; after one,"
             " the peak may have been a little lower"

@@ -7,7 +7,7 @@ from decimal import Decimal
 from .log import Precision
 
 _LOOKED_AT = 1000
-_MOST_ROUNDED_DIGITS = 8  # more are a float's own
+_MOST_ROUNDED_DIGITS = 9  # more are a float's own
 _FEWEST_DIGITS, _VARIED = 3, 10  # fewer digits are a round LR's exact ones, unless in many values
 _MARGIN = 1.001  # for an LR that lay exactly between two
 _FLOAT32 = Precision(of_peak=2e-7, of_value=2**-23)  # the schedule too may be worked out in it

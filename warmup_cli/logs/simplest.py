@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import chain, product
 
 from ..planning.scheduled import ScheduledRun
 from ..wording import rounded
@@ -20,7 +20,7 @@ def simplest_guesses(defaults: ScheduledRun, log: Log) -> Iterator[Guess]:
     """Those that explain a sample of the log, the ones with the fewest free values first."""
     sample = log.sampled(log.first_peak())
     fitter = _Fitter(Search(defaults, sample), sample)
-    for guess in fitter.guesses():
+    for guess in chain.from_iterable(map(_readings, fitter.guesses())):
         for digits in _DIGITS:
             tidy = guess._replace(
                 peak=rounded(guess.peak, digits), floor=rounded(guess.floor, digits)
@@ -28,6 +28,18 @@ def simplest_guesses(defaults: ScheduledRun, log: Log) -> Iterator[Guess]:
             if explains(fitter.search.timeline(tidy), sample):
                 yield tidy
                 break
+
+
+def _readings(guess: Guess) -> Iterator[Guess]:
+    """A line to a floor is also a longer line to 0, and nobody chooses a floor of many digits."""
+    if guess.shape == "linear" and not _is_round(guess.floor, digits=3):
+        decay = (guess.length - guess.warmup) * guess.peak / (guess.peak - guess.floor)
+        yield guess._replace(floor=0.0, length=round(guess.warmup + decay))
+    yield guess
+
+
+def _is_round(lr: float, digits: int) -> bool:
+    return math.isclose(lr, rounded(lr, digits))
 
 
 class _Fitter:
@@ -51,8 +63,11 @@ class _Fitter:
         for shape in ("constant", *_DECAYS, "inverse_sqrt"):
             yield from self._warmed(flat._replace(shape=shape), floored=False)
         for shape in _DECAYS if points > 3 else ():
-            for lag in self.lags:
-                yield from self._anchored(flat._replace(shape=shape), [top, last], lag)
+            at_each_lag = (
+                self._anchored(flat._replace(shape=shape), [top, last], lag) for lag in self.lags
+            )
+            # A line fits at any lag, so only a round peak tells which it was.
+            yield from sorted(chain(*at_each_lag), key=lambda guess: not _is_round(guess.peak, 3))
             yield from self._warmed(flat._replace(shape=shape), floored=True)
         for shape, lag in product(("linear", "hf.cosine"), self.lags[:5]):
             falling = self.search.falling
@@ -67,6 +82,8 @@ class _Fitter:
         floor = [log.point(-1)] if floored else []
         rises = top > 0 and log.lrs[top - 1] > 0
         rising = log.point(top - 1 if rises else top)
+        if flat.shape == "inverse_sqrt" and not rises:
+            yield from self._with_round_peak(flat, rising)
         for lag, skipped in product(self.lags, _SKIPPED_NEARBY):
             warmups = max(1, rising[0] - lag), after[0]
             yield from self._solved(flat, "warmup", warmups, [rising, *floor], after, lag, skipped)
@@ -79,11 +96,15 @@ class _Fitter:
                 yield from self._solved(
                     flat, "warmup", (1, rising[0]), [rising, *floor], falling, lag
                 )
-        elif top > 0 and not floored:  # a line does not, but a round peak is unlikely by chance
-            for warmup, lag in product(range(1, min(rising[0], 1000) + 1), self.lags[:2]):
-                for guess in self._anchored(flat._replace(warmup=warmup), [rising], lag):
-                    if flat.shape == "linear" and math.isclose(guess.peak, rounded(guess.peak, 2)):
-                        yield guess
+        elif flat.shape == "linear" and top > 0 and not floored:
+            yield from self._with_round_peak(flat, rising)
+
+    def _with_round_peak(self, flat: Guess, highest: Point) -> Iterator[Guess]:
+        """Where the curve does not tell the warmup, a round peak is unlikely by chance."""
+        for warmup, lag in product(range(1, min(highest[0], 1000) + 1), self.lags[:2]):
+            for guess in self._anchored(flat._replace(warmup=warmup), [highest], lag):
+                if _is_round(guess.peak, digits=2):
+                    yield guess
 
     def _anchored(self, guess: Guess, anchors: Sequence[Point], lag: int) -> Iterator[Guess]:
         """The guess with the peak, and for a second anchor the floor, that passes through them."""

@@ -29,6 +29,10 @@ _CAVEATS = (
         lambda plugins: any(name in str(plugins) for name in _OWN_LOOPS),
     ),
     Caveat("sample_packing_eff_est", Effect.OTHER_LOOP, "has the steps estimated from tokens"),
+    *(
+        Caveat(f"accelerator_config.{key}", Effect.OTHER_LOOP, "changes the batch behind its count")
+        for key in ("gradient_accumulation_kwargs.num_steps", "split_batches")
+    ),
     Caveat("sample_packing", Effect.HIDES_BATCHES),
     STREAMING,
     Caveat("pretraining_dataset", Effect.HIDES_BATCHES, "streams"),

@@ -10,10 +10,10 @@ from ...settings.merge import Settings
 from ...settings.quantities import rate, word
 from ...settings.remarks import Code, Edit, Problem, overridden, remove, use
 from ...sources.values import Unknown
-from ...wording import shown
+from ...wording import counted, shown
 from ..caveats import Caveat, Effect, heed, is_above_one
 from ..keys import Key
-from ..parallelism import divide_world, gpus_per_model
+from ..parallelism import divide_world, gpus_per_model, model_parallel_sizes
 from ..recipe import Recipe
 from ..run import count_run, peak_lr, split_batch
 from .sections import (
@@ -40,7 +40,8 @@ def follow_link(recipe: Recipe, scheduler: Key, is_dump: bool = False) -> None:
     if source.path != recipe.source.path:
         refuse_repeated_keys(source)
     heed(recipe, [_OWN_SPLIT], source)
-    if not recipe.source.has("deepspeed_autotp_size"):  # which only fills the file's
+    only_filled = recipe.source.has("deepspeed_autotp_size")  # from the config, which has divided W
+    if not only_filled and _OWN_SPLIT.key not in model_parallel_sizes(source):
         divide_world(recipe, source)
     if optimizer := source.read(OPTIMIZER.name, word, ""):
         recipe.set(Fields.optimizer, optimizer, source.origin(OPTIMIZER.name))
@@ -115,7 +116,7 @@ class _Link:
 
     def other_lengths(self, settings: Settings) -> Iterator[Problem]:
         source, run, name = self.source, count_run(settings), settings.name(Fields.warmup)
-        warmup = max(1, math.ceil(run.steps_of(settings.warmup or NO_WARMUP, name)))
+        warmup = max(1, math.ceil(run.steps_of(settings.warmup or NO_WARMUP, name)))  # as it fills
         warms_up = source.read(TYPE.name, word, "").startswith("Warmup")
         if warms_up and warmup > 1 and not source.has(WARMUP.name):
             yield overridden(
@@ -126,7 +127,7 @@ class _Link:
             )
         for key, ours, what in ((WARMUP, warmup, name), (LENGTH, run.total, "the run's length")):
             if (theirs := stated(source, key)) not in (None, ours):
-                yield self._conflict(key, f"{theirs:,}", what, f"{ours:,} steps")
+                yield self._conflict(key, f"{theirs:,}", what, counted(ours, "step"))
 
     def _conflict(self, key: Key, theirs: str, name: str, ours: str) -> Problem:
         return Problem(

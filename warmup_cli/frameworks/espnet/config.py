@@ -11,7 +11,7 @@ from ...sources.values import Call, Unknown
 from ...wording import shown, suggestion
 from ..caveats import Caveat, Effect, heed
 from ..keys import Key
-from ..recipe import ConfigReader, Recipe
+from ..recipe import ConfigReader, Recipe, is_on
 from ..rows import hide_count
 from .optimizer_keys import ARGUMENTS, SCHEDULER, take_lr, use_scheduler
 from .trainer import ACCUM, BATCH, BATCHING, EPOCHS, SPREAD_LAST_BATCH
@@ -38,10 +38,11 @@ _NOT_MODELLED = (
     "tristagelr",
     "warmupsteplr",
 )
+_SEVERAL_LOADERS = "multiple_iterator"
 _CAVEATS = (
     Caveat("use_deepspeed", Effect.OTHER_LOOP, "trains by deepspeed_config"),
     Caveat("lightning_conf", Effect.OTHER_LOOP, "trains by Lightning's settings"),
-    Caveat("multiple_iterator", Effect.HIDES_BATCHES),
+    Caveat(_SEVERAL_LOADERS, Effect.HIDES_BATCHES),
     Caveat(
         "patience", Effect.AT_RUN_TIME, "may end the run early", lambda epochs: epochs != "none"
     ),
@@ -110,7 +111,7 @@ def _share_out_batch(recipe: Recipe) -> None:
 
     def iters_if_uneven(settings: Settings) -> int | None:
         rows = settings.before_adjustments(Fields.samples)
-        if settings.batch or not rows:
+        if settings.batch or not rows or is_on(recipe.source, _SEVERAL_LOADERS):
             return None
         return int(SPREAD_LAST_BATCH.apply(Sizes(samples=rows, batch=recipe.value_of(BATCH))))
 

@@ -25,8 +25,8 @@ Defaults = Callable[[Settings], Mapping[str, object]]
 
 def scheduler_type(recipe: Recipe, key: Key) -> str:
     """A dump of the arguments may spell it as its enum does."""
-    name = str(recipe.value_of(key)).removeprefix("SchedulerType.")
-    return name.lower() if name.isupper() else name
+    name = str(recipe.value_of(key))
+    return name.partition(".")[2].lower() if name.startswith("SchedulerType.") else name
 
 
 def set_floor(recipe: Recipe, floor: float, origin: Origin) -> None:
