@@ -442,3 +442,39 @@ def test_a_fix_that_lengthens_the_run_says_so(run, write):
     config = write("c.yaml", f"{TIMM}warmup_epochs: 4\nsched: poly\ndecay_rate: 1")
     (finding,) = run(f"check {config} --N 1000 --json").json["findings"]
     assert finding["fix"].endswith("or a shorter warmup. The run then takes 2,400 steps.")
+
+
+@pytest.mark.parametrize(
+    ("options", "sched"),
+    [
+        param(STEPS, "StepLR(opt, 5, 0.1)", id="no-epochs"),
+        param(f"{EPOCHS} --interval epoch", "StepLR(opt, 1, 0.001)", id="already-by-epoch"),
+        param(f"{EPOCHS} --warmup 0", "exponential(gamma=0.5)", id="our-own-schedule"),
+    ],
+)
+def test_a_fast_decay_is_not_blamed_on_a_clock_that_is_right(fix, options, sched):
+    assert fix(options, sched).startswith("the decay is too fast: use gamma=")
+
+
+@pytest.mark.parametrize(
+    ("sched", "change"),
+    [
+        param(
+            "OneCycleLR(total_steps=9000, epochs=90, steps_per_epoch=100)",
+            "use total_steps=2000",
+            id="the-total-wins",
+        ),
+        param(
+            "get_wsd_schedule(opt, 100, 200, num_training_steps=2000, num_stable_steps=300)",
+            "use num_stable_steps=1700",
+            id="the-part-wins",
+        ),
+    ],
+)
+def test_of_two_lengths_the_one_in_force_is_changed(fix, sched, change):
+    assert change in fix(EPOCHS, sched)
+
+
+def test_a_sequence_of_one_has_that_ones_length(fix):
+    sched = "SequentialLR(opt, [CosineAnnealingLR(opt, 700)], [])"
+    assert "T_max=1000" in fix(STEPS, sched)

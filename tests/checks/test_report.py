@@ -73,6 +73,16 @@ def test_without_n_what_holds_at_any_length_is_checked(run, write, keys, codes):
 
 
 @pytest.mark.parametrize(
+    ("ratio", "codes"),
+    [(0.2, []), (0.21, ["warmup-dominates"]), (0.99, ["warmup-dominates"]), (1, [EXCEEDS])],
+)
+def test_without_n_a_share_of_warmup_is_judged(run, write, ratio, codes):
+    assert (
+        run(f"check {write('c.yaml', f'{BY_EPOCHS}warmup_ratio: {ratio}')} --json").codes == codes
+    )
+
+
+@pytest.mark.parametrize(
     ("options", "exit_code", "start"),
     [
         param("", 0, "No finding in what could be checked.\nNot checked:", id="without-N"),

@@ -232,6 +232,16 @@ def scheduler(name, **kwargs):
         warmup=None,
         curve_error="loss",
     ),
+    case(
+        "a quoted floor",
+        "lr_scheduler_type: cosine_with_min_lr, lr_scheduler_kwargs: {min_lr: '1e-6'}",
+        lrs={100: 1e-6},
+    ),
+    case(
+        "a quoted argument",
+        "lr_scheduler_type: polynomial, lr_scheduler_kwargs: {lr_end: '1e-6'}",
+        lrs={100: 1e-6},
+    ),
 )
 def test_schedules(expect, keys, options, expected):
     expect(HF | {"num_train_epochs": None, "max_steps": 100}, keys, options, expected)
@@ -244,3 +254,10 @@ def test_explain_says_where_each_value_came_from(run, write):
     assert "--N 99 option" in text
     assert "--E 2 num_train_epochs in c.yaml" in text
     assert "--B 8 transformers's default for per_device_train_batch_size" in text
+
+
+@pytest.mark.parametrize(("ratio", "is_moved"), [(0, False), (0.1, True)])
+def test_a_removed_ratio_is_moved_only_if_it_gave_a_warmup(run, write, ratio, is_moved):
+    config = write("c.yaml", f"per_device_train_batch_size: 4\nwarmup_ratio: {ratio}")
+    (finding,) = run(f"check {config} --N 1000 --trainer hf@5.27 --json").json["findings"]
+    assert (finding["code"], "warmup_steps" in finding["fix"]) == ("key-removed", is_moved)

@@ -12,6 +12,7 @@ def call(name, sched, options="--steps 100 --warmup 0", **expected):
     return case(name, "", f"--lr 1 --sched '{sched}' {options}", N=None, **expected)
 
 
+NOISY = "timm.CosineLRScheduler(100, t_in_epochs=False, noise_range_t=99"
 SHRINKING = "timm.CosineLRScheduler(10, cycle_mul=0.5, cycle_limit=9, t_in_epochs=False)"
 # torch's last step is 8/7 of the way down a cosine to 4e-6.
 SPENT = 4e-6 + (1 - 4e-6) * (1 + math.cos(8 / 7 * math.pi)) / 2
@@ -40,6 +41,8 @@ SPENT = 4e-6 + (1 - 4e-6) * (1 + math.cos(8 / 7 * math.pi)) / 2
         "--steps 20 --trainer accelerate",
         lrs={10: SPENT, 19: SPENT},
     ),
+    call("noise that is never drawn", f"{NOISY}, noise_pct=0.0009)", curve_error="of noise_std"),
+    call("the narrowest noise", f"{NOISY}, noise_pct=0.001)", lrs={0: 1}),
 )
 def test_edges(expect, keys, options, expected):
     expect({}, keys, options, expected)

@@ -20,6 +20,11 @@ TRL = HF | {"dataset_name": "d"}
     case("KTO", "desirable_weight: 1.0", note="counts a paired row as two"),
     case("perhaps GRPO", "max_completion_length: 64", error=HIDDEN),
     case("ORPO", "max_completion_length: 64, beta: 0.1", total_steps=375),
+    case(
+        "a floor that YAML reads as text",
+        "lr_scheduler_type: cosine_with_min_lr, lr_scheduler_kwargs: {min_lr: '1e-6'}",
+        curve_error="reads as text",
+    ),
 )
 def test_trainers(expect, keys, options, expected):
     expect(TRL, keys, options, expected)
