@@ -478,3 +478,8 @@ def test_of_two_lengths_the_one_in_force_is_changed(fix, sched, change):
 def test_a_sequence_of_one_has_that_ones_length(fix):
     sched = "SequentialLR(opt, [CosineAnnealingLR(opt, 700)], [])"
     assert "T_max=1000" in fix(STEPS, sched)
+
+
+@pytest.mark.parametrize(("batch", "is_blamed"), [("--A 2", True), ("--global-batch 64", False)])
+def test_accumulation_is_blamed_only_where_there_is_some(fix, batch, is_blamed):
+    assert ("x A = 2" in fix(f"{STEPS} {batch}", "hf.linear(30, 2000)")) is is_blamed

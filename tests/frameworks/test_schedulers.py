@@ -43,6 +43,12 @@ SPENT = 4e-6 + (1 - 4e-6) * (1 + math.cos(8 / 7 * math.pi)) / 2
     ),
     call("noise that is never drawn", f"{NOISY}, noise_pct=0.0009)", curve_error="of noise_std"),
     call("the narrowest noise", f"{NOISY}, noise_pct=0.001)", lrs={0: 1}),
+    call(
+        "a cycle that only rises",
+        "OneCycleLR(total_steps=10, pct_start=1.0)",
+        "--steps 11",
+        curve_error="raises at step 10",
+    ),
 )
 def test_edges(expect, keys, options, expected):
     expect({}, keys, options, expected)
