@@ -18,6 +18,7 @@ LAYERS = [
     "settings",
     "schedules",
     "frameworks",
+    "scripts",
     "planning",
     "checks",
     "logs",

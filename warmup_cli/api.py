@@ -10,7 +10,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
-from .answers.check import Report, read_log, report_on, report_on_each, require_lr, set_up_with
+from .answers.check import Report, read_log, require_lr
 from .answers.plan import Plan, plan_of
 from .checks.rule import Finding
 from .core.counts import Counting, Sizes, count_steps
@@ -90,20 +90,20 @@ def check(
     *,
     config: File | list[File] = None,
     log: File = None,
+    skip_unknown: bool = False,
     **options: Option,
 ) -> Report:
     """The findings and notes of a run and, given its log, whether it followed the plan.
 
-    `config` may list several files.
+    `config` may be a folder, or list several files and folders.
     """
-    if isinstance(config, list):
-        if log is not None:
-            raise InputError("log is for one run; give one config")
-        if not (paths := list(filter(None, map(_path, config)))):
-            raise InputError("config lists no file")
-        return report_on_each(_inputs(sched, None, options), paths)
-    logged = read_log(_path(log))
-    return report_on(set_up_with(logged, _inputs(sched, config, options).settings()), logged)
+    from .answers.gate import check_any
+
+    paths = list(filter(None, map(_path, config if isinstance(config, list) else [config])))
+    if isinstance(config, list) and not paths:
+        raise InputError("config lists no file")
+    inputs = _inputs(sched, next(iter(paths), None), options)
+    return check_any(inputs, paths, _path(log), skip_unknown)[0]
 
 
 def sweep(
@@ -163,12 +163,12 @@ def explain(sched: str | None = None, *, config: File = None, **options: Option)
 
 
 def trainer_config(
-    sched: str | None = None, *, config: File = None, **options: Option
+    sched: str | None = None, *, config: File = None, as_flags: bool = False, **options: Option
 ) -> "Snippet":
-    """The plan in its trainer's own keys, as `plan --format config` prints it, with its notes."""
+    """The plan as `plan --format config` or `--format flags` prints it, with its notes."""
     from .output.snippet import snippet
 
-    return snippet(set_up(_inputs(sched, config, options).settings()))
+    return snippet(set_up(_inputs(sched, config, options).settings()), as_flags)
 
 
 def list_schedules() -> dict[str, str]:

@@ -1,20 +1,18 @@
 """Is anything wrong, and did the real run follow the plan?"""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..checks.judge import as_finding, findings_of
 from ..checks.rule import Finding
-from ..core.errors import InputError, Missing, Unreadable
-from ..planning.inputs import Inputs
+from ..core.errors import Missing
 from ..planning.notes import notes_of
 from ..planning.scheduled import ScheduledRun
 from ..planning.setup import Setup, set_up
 from ..settings.fields import Fields
 from ..settings.merge import Settings
-from ..settings.remarks import Code, Problem, Rejected, advise
-from ..sources.values import YAML, Origin, Via
+from ..sources.values import NOTHING
 
 if TYPE_CHECKING:
     from ..logs.log import Log
@@ -36,6 +34,7 @@ class Report(NamedTuple):
     unchecked: tuple[Unchecked, ...]
     notes: tuple[str, ...]
     log: LogReport | None = None
+    runs: Mapping[str, int] = NOTHING  # where several were checked: how many of each framework
 
 
 def read_log(path: Path | None) -> "Log | None":
@@ -88,33 +87,3 @@ def _unchecked(setup: Setup) -> Iterator[Unchecked]:
     is_open = not setup.scheduled or setup.scheduled.lr_is_assumed
     if is_open and (reason := setup.settings.why_unknown(Fields.lr)):
         yield Unchecked(file, f"the LR: {reason}")
-
-
-def report_on_each(inputs: Inputs, configs: Sequence[Path]) -> Report:
-    """One file that is refused does not keep the others from being checked."""
-    ignored = inputs.for_config(None).settings().ignore or ()
-    reports = [_report_among_several(inputs.for_config(path), path) for path in configs]
-    return Report(
-        findings=tuple(f for report in reports for f in report.findings if f.code not in ignored),
-        unchecked=tuple(each for report in reports for each in report.unchecked),
-        notes=tuple(note for report in reports for note in report.notes),
-    )
-
-
-def _report_among_several(inputs: Inputs, path: Path) -> Report:
-    file = str(path)
-    try:
-        report = report_on(set_up(inputs.settings()), log=None)
-    except Unreadable:
-        raise
-    except Missing as error:
-        return Report(findings=(), unchecked=(Unchecked(file, str(error)),), notes=())
-    except InputError as error:
-        origin = error.origin if isinstance(error, Rejected) else Origin("", Via.KEY, YAML, file)
-        fix = advise("correct the file: its trainer would not start with it")
-        finding = as_finding(Problem(Code.CONFIG_REJECTED, str(error), [fix], origin))
-        return Report(findings=(finding,), unchecked=(), notes=())
-    return report._replace(
-        findings=tuple(f._replace(file=f.file or file) for f in report.findings),
-        notes=tuple(note if note.startswith(file) else f"{file}: {note}" for note in report.notes),
-    )

@@ -40,8 +40,8 @@ class Curves:
         self.notes: list[str] = []
         self.runs = self._scheduled(every)
         self.labels = _labels(self.runs)
-        self.window = select.window(selection, self._last_step(), option)
-        self.chosen = select.chosen(selection, self.window, option)
+        self.window = select.window(selection, self._last_step(), self.runs[0].run)
+        self.chosen = select.chosen(selection, self.window, self.runs[0].run)
         steps = self.chosen or self.window
         last = max(self.window[-1], steps[-1] if isinstance(steps, range) else max(steps))
         for scheduled in self.runs:

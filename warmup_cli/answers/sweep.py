@@ -47,10 +47,15 @@ def sweep(inputs: Inputs, every_fix: bool = True) -> Sweep:
     """Without `every_fix`, only the first finding of each code has its fix."""
     _refuse_other_lists(inputs)
     axes = {
-        field: _values(field, inputs.options[field.name], inputs.naming(field))
+        field: _items(inputs.options[field.name], inputs.naming(field))
         for field in AXES
         if inputs.options.get(field.name) is not None
     }
+    firsts = {field.name: listed[0] for field, listed in axes.items()}
+    for field, listed in axes.items():
+        if field is Fields.global_batch:
+            listed = [inputs.global_batch(item, **firsts) for item in listed]
+        axes[field] = [field.read(item, inputs.naming(field)) for item in listed]
     if (size := math.prod(map(len, axes.values()))) > MOST_CELLS:
         raise InputError(f"the sweep has {size:,} cells; the limit is {MOST_CELLS:,}")
     shared = inputs.settings(**{field.name: values[0] for field, values in axes.items()})
@@ -63,6 +68,8 @@ def sweep(inputs: Inputs, every_fix: bool = True) -> Sweep:
         settings = shared.with_values(values)
         plan = error = None
         try:
+            if inputs.script and inputs.script.works_out_values:
+                settings = inputs.settings(**{field.name: value for field, value in values.items()})
             setup = set_up(settings)
             plan = plan_of(setup, without_fix=seen)
             first = first or setup
@@ -108,7 +115,7 @@ def _refuse_other_lists(inputs: Inputs) -> None:
             )
 
 
-def _values(field: Field[Any], given: object, name: str) -> list[Any]:
+def _items(given: object, name: str) -> list[Any]:
     listed = given if isinstance(given, list | tuple | range) else [given]
     if isinstance(given, str):
         listed = items(given)
@@ -118,7 +125,7 @@ def _values(field: Field[Any], given: object, name: str) -> list[Any]:
             )
     if not listed:
         raise InputError(f"{name} lists no value")
-    return [field.read(item, name) for item in listed]
+    return list(listed)
 
 
 def _unless_bad(settings: Settings, field: Field[int]) -> int | None:

@@ -131,7 +131,7 @@ def _keys(
     if recipe is None:
         return Changes(printed, removed=())
     fighting = _fighting(values, stale, recipe, fields)
-    removed = {(each.file, each.path): each for each in fighting if each.via is Via.KEY}
+    removed = {(each.document, each.path): each for each in fighting if each.via is Via.KEY}
     is_kept = {(str(recipe.file), tuple(key.split("."))) for key in printed}
     return Changes(printed, [each for place, each in removed.items() if place not in is_kept])
 
@@ -150,9 +150,12 @@ def _fighting(
         origin = recipe.given[field].origin if field in recipe.given else None
         if origin is None:
             continue
-        is_linked = (origin.file, origin.path) != (str(recipe.file), tuple(origin.key.split(".")))
+        is_linked = (origin.document, origin.path) != (
+            str(recipe.file),
+            tuple(origin.key.split(".")),
+        )
         if is_linked and field is Fields.sched:  # all of its section must go
-            yield origin._replace(key=origin.path[-2], path=origin.path[:-1])
+            yield origin._replace(key=origin.path[-2], path=origin.path[:-1], spelled="")
         elif is_linked or isinstance(recipe.given[field].value, Unknown):
             yield origin
 
@@ -171,7 +174,7 @@ def _read_back(
     changes: list[tuple[Origin, object]] = [(origin, None) for origin in keys.removed]
     changes += [(source.origin(key), value) for key, value in keys.values.items()]
     merged = source.files.edited(changes).open(source.path)
-    read = read_as(recipe.reader if recipe else printing.reader, merged)
+    read = read_as(recipe.reader if recipe else printing.reader, merged, recipe and recipe.script)
 
     outside = Layer("the options")
     for field in _OF_THE_DATA_AND_GPUS:

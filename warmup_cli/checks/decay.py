@@ -13,7 +13,14 @@ from ..settings.remarks import Code, Edit, Fix, Problem, use
 from ..sources.values import Unit
 from ..wording import percent, rounded
 from .drops import drops_in_epochs, milestones_like_epochs
-from .lengths import end_run_at, end_with_run, tick_each, ticks_to_fill, wrong_clock
+from .lengths import (
+    end_run_at,
+    end_with_run,
+    is_stepped_by_a_script,
+    tick_each,
+    ticks_to_fill,
+    wrong_clock,
+)
 from .parameters import origin_of, parameter
 from .rule import Rule
 
@@ -119,6 +126,26 @@ def rebounds(scheduled: ScheduledRun, spans: list[Span]) -> Problem | None:
     return None
 
 
+def on_the_wrong_clock(scheduled: ScheduledRun, spans: list[Span]) -> Problem | None:
+    """Without N, a script still shows a schedule that is sized in one unit and ticks in another."""
+    is_in_doubt = scheduled.length_is_a_guess and is_stepped_by_a_script(scheduled)
+    mistake = wrong_clock(scheduled) if is_in_doubt and scheduled.run.by_epochs else None
+    if not mistake or not mistake.right_interval:
+        return None
+    if mistake.right_interval == "step":
+        code, outcome = Code.DECAY_UNFINISHED, "the run ends when it has hardly begun"
+    elif spans[-1].phase.name == REBOUND:
+        code, outcome = Code.REBOUNDS, "the LR goes down and up again every few steps"
+    else:
+        code, outcome = Code.ENDS_EARLY, "it is over within the first epoch"
+    return Problem(
+        code,
+        f"The schedule does not fit the run: {mistake.cause}, so {outcome}.",
+        [tick_each(scheduled, mistake.right_interval)],
+        scheduled.settings.origin(Fields.interval),
+    )
+
+
 def floor_not_below_peak(scheduled: ScheduledRun, spans: list[Span]) -> Problem | None:
     curve = scheduled.timeline.curve
     floor = min((phase.floor for phase in curve.phases if phase.floor is not None), default=0)
@@ -200,6 +227,7 @@ RULES = (
         "error",
         "A schedule without restarts climbs again after its end, by over 0.1% of the peak",
         rebounds,
+        find_at_any_length=on_the_wrong_clock,
     ),
     Rule(
         Code.DECAY_UNFINISHED,

@@ -12,7 +12,7 @@ from ..planning.scheduled import ScheduledRun, lay_schedule
 from ..schedules.arguments import Role
 from ..settings.fields import Fields
 from ..settings.remarks import Edit, Fix, use
-from ..sources.values import Via
+from ..sources.values import PYTHON, Via
 from .parameters import option, parameter, warmup_edits
 
 _NEAR_ENOUGH = 0.03  # of a length, to what a wrong clock would make it
@@ -27,7 +27,16 @@ class WrongClock(NamedTuple):
     right_interval: str | None = None
 
 
+def is_stepped_by_a_script(scheduled: ScheduledRun) -> bool:
+    return scheduled.settings.origin(Fields.interval).via is Via.KEY and (
+        scheduled.settings.origin(Fields.sched).syntax is PYTHON
+    )
+
+
 def tick_each(scheduled: ScheduledRun, interval: str, why: str = "") -> Fix:
+    origin = scheduled.settings.origin(Fields.interval)
+    if is_stepped_by_a_script(scheduled):
+        return use(Edit(origin, interval), why=why)
     when = "after each optimizer step" if interval == "step" else "once an epoch"
     how = f"step the scheduler {when}"
     return use(
@@ -90,6 +99,8 @@ def end_with_run(scheduled: ScheduledRun, with_warmup: bool = False) -> Iterator
     why = mistake.cause if mistake else _why_short(scheduled, curve.length, ticks)
     interval = mistake and mistake.right_interval
     otherwise = str(tick_each(scheduled, interval)) if interval else ""
+    if interval and is_stepped_by_a_script(scheduled):  # it is the call that is in the wrong place
+        yield tick_each(scheduled, interval, why)
     scaled = _scaled_warmup(scheduled, ticks / curve.length) if mistake else []
     for beside in (scaled, []) if with_warmup or (mistake and mistake.skews_warmup) else ([],):
         if edit := _length_edit(scheduled, ticks, beside):

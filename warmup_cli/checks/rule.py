@@ -20,6 +20,7 @@ class Finding(NamedTuple):
     file: str | None = None
     line: int | None = None
     edits: Sequence[Edit] = ()  # that follow the fix
+    cell: int | None = None  # of a notebook; the line is then within it
 
 
 class Rule(NamedTuple):
@@ -40,5 +41,6 @@ class Rule(NamedTuple):
             fix=str(fix),
             file=origin.file if origin else None,
             line=origin.line if origin else None,
+            cell=origin.cell if origin else None,
             edits=tuple(fix.edits),
         )

@@ -23,6 +23,12 @@ _REPORTED_ELSEWHERE = (
         "Among several files, one that its trainer would refuse. Or a config's LR, warmup or length"
         " is not that of its DeepSpeed file",
     ),
+    Rule(
+        Code.BROKEN_COMMAND,
+        "error",
+        "A comment, a space or a missing backslash ends a launch command early, so that flags are"
+        " lost",
+    ),
     Rule(Code.LOG_MISMATCH, "error", "The logged LR is not the planned one"),
 )
 RULES = {

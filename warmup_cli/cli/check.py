@@ -1,38 +1,47 @@
 """`check`"""
 
-from ..answers.check import read_log, report_on, report_on_each, set_up_with
-from ..core.errors import InputError
+from typing import Annotated
+
+from ..answers.gate import check_any
 from ..output import messages
 from ..output.terminal import show
-from .options import Explain, Json, LogPath, RunOptions, path_of
+from .options import Explain, Json, LogPath, RunOptions, path_of, switch
 from .plan import show_explanation
+
+SkipUnknown = Annotated[
+    bool, switch("--skip-unknown", "Skip a file that holds no training setup, as in a folder.")
+]
 
 
 def check(
-    run: RunOptions, log: LogPath = None, json: Json = False, explain: Explain = False
+    run: RunOptions,
+    log: LogPath = None,
+    skip_unknown: SkipUnknown = False,
+    json: Json = False,
+    explain: Explain = False,
 ) -> int:
     """\b
     Examples:
-      warmup-cli check train.yaml --N 52002 --W 8
+      warmup-cli check finetune.sh --N 52002
+      warmup-cli check .
       warmup-cli check train.yaml --N 52002 --W 8 --log out/trainer_state.json
-      warmup-cli check recipes/*.yaml
       warmup-cli check --N 50k --B 128 --E 90 --sched 'StepLR(opt, 30)'
 
     Say what is wrong with a run's schedule and how to fix it. With --log, also whether the real
     run followed it. Exits 1 on a finding of severity error. What needs a value that is
     missing, such as --N, is listed as not checked.
     """
+    from ..output.progress import tracked
     from ..output.report import report_lines, report_record
 
-    inputs, setup = run.with_one_schedule(), None
-    if len(run.configs) > 1:
-        if log is not None or explain:
-            raise InputError("--log and --explain are for one run; give one config")
-        report = report_on_each(inputs, run.configs)
-    else:
-        logged = read_log(path_of(log))
-        setup = set_up_with(logged, inputs.settings())
-        report = report_on(setup, logged)
+    report, setup = check_any(
+        run.with_one_schedule(),
+        run.configs,
+        path_of(log),
+        skip_unknown,
+        as_one_run=explain,
+        track=lambda paths: tracked(paths, "Checking files"),
+    )
     if json:
         from ..output.machine import write_json
 

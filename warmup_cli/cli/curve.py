@@ -29,7 +29,7 @@ def curve(
     run: RunOptions,
     log: LogPath = None,
     at: Annotated[
-        Text, option("--at", metavar="STEPS", help="Only these steps: 0,500,26.5.")
+        Text, option("--at", metavar="STEPS", help="Only these steps: 0,500,5ep,10%.")
     ] = None,
     points: Annotated[
         Text, option("--points", metavar="COUNT", help="So many evenly spaced steps.")
@@ -38,7 +38,9 @@ def curve(
     within: Annotated[
         Text,
         option(
-            "--range", metavar="A:B", help="Only steps A to B, both included; may pass the end."
+            "--range",
+            metavar="A:B",
+            help="Only steps A to B, as in 0:500 or 1ep:2ep; may pass the end.",
         ),
     ] = None,
     format: Annotated[Text, format_option(FORMATS)] = None,

@@ -15,6 +15,7 @@ from ..planning.inputs import Inputs
 from ..settings.fields import OPTIONS, Field, Fields
 from ..settings.naming import AS_FLAGS
 from ..settings.quantities import choice, flag
+from ..sources.values import STDIN
 
 
 def option(*flags: str, metavar: str, help: str, words: Collection[str] = ()) -> Any:
@@ -53,8 +54,8 @@ class RunOptions(NamedTuple):
 
 
 _CONFIG = (
-    "A YAML or JSON file of transformers, TRL, LLaMA-Factory, ms-swift, axolotl, DeepSpeed, timm,"
-    " WeNet or ESPnet. Options override it."
+    "A launch script, a Python script, a notebook, or a YAML, JSON or TOML config; - is standard"
+    " input. Nothing in it is run. Options override it."
 )
 _Strict = Annotated[bool, switch("--strict", "Exit 1 on warnings too.")]
 Json = Annotated[bool, switch("--json", "Print JSON.")]
@@ -82,7 +83,7 @@ def takes_run(
     command: Callable[..., int], several_configs: bool = False, refuses_repeats: bool = False
 ) -> Callable[..., int]:
     """Typer has no option groups: spread a command's first parameter into the shared options."""
-    metavar = "CONFIG..." if several_configs else "CONFIG"
+    metavar = "FILE_OR_FOLDER..." if several_configs else "FILE"
     argument = typer.Argument(metavar=metavar, show_default=False, help=_CONFIG)
     repeatable = OPTIONS.values() if refuses_repeats else [Fields.sched, Fields.ignore]
     _, *own = inspect.signature(command).parameters.values()
@@ -97,7 +98,7 @@ def takes_run(
     def spread(config: list[str] | Text, strict: bool, **values: Any) -> int:
         schedules = values[Fields.sched.name] or ()
         options = {name: _one_value(field, values.pop(name)) for name, field in OPTIONS.items()}
-        configs = list(map(Path, [config] if isinstance(config, str) else config or ()))
+        configs = list(map(_file, [config] if isinstance(config, str) else config or ()))
         inputs = Inputs(options, AS_FLAGS, next(iter(configs), None))
         return command(RunOptions(inputs, schedules, configs, strict), **values)
 
@@ -116,6 +117,10 @@ def _one_value(field: Field[Any], given: list[str] | str | bool | None) -> objec
             f"{AS_FLAGS(field)} is given more than once; a sweep's values go in one comma list"
         )
     return given[0]
+
+
+def _file(name: str) -> Path:
+    return STDIN if name == "-" else Path(name)
 
 
 def path_of(text: Text) -> Path | None:

@@ -12,7 +12,7 @@ from ..settings.fields import Fields
 from ..settings.quantities import choice
 from .options import Explain, Json, RunOptions, Text, chosen_format, format_option, option
 
-FORMATS = ("table", "json", "yaml", "env", "csv", "config")
+FORMATS = ("table", "json", "yaml", "env", "csv", "config", "flags")
 _DATASET = "--N and --B, or --iters-per-epoch"
 _OF_THE_SCHEDULE = ("warmup", "scheduler_steps", "scheduler_warmup")
 _NEEDS = {
@@ -48,9 +48,10 @@ def plan(
       warmup-cli plan --N 52002 --B 4 --E 3 --W 8 --trainer hf --warmup 3%
       warmup-cli plan --tokens 300B --seq-len 2048 --global-batch 1024
       warmup-cli plan train.yaml --N 52002 --W 8 --get total_steps
+      warmup-cli plan finetune.sh --N 52002 --W 2 --global-batch keep --format config
 
     Count a run's iterations, optimizer steps and warmup steps. `--format config` prints them in
-    the trainer's own keys.
+    the trainer's own keys, and `--format flags` as one line for $(...).
     """
     kind = chosen_format(FORMATS, format, json, get)
     if prefix is not None and kind != "env":
@@ -64,10 +65,10 @@ def plan(
         from ..output.plan_table import plan_lines
 
         show(plan_lines(setup, planned))
-    elif kind == "config":
+    elif kind in ("config", "flags"):
         from ..output.snippet import snippet
 
-        text, on_pasting = snippet(setup)
+        text, on_pasting = snippet(setup, as_flags=kind == "flags")
         print(text)
         notes += on_pasting
     else:

@@ -68,6 +68,38 @@ class EpochClock(Clock):
         return math.floor(super().steps_in(ticks) * self.per_epoch)
 
 
+class BatchClock(Clock):
+    """Ticks after each batch: `per_call` times a step, and for an epoch's leftover batches too."""
+
+    def __init__(self, per_call: int, per_epoch: Exact, offset: int, batches: int) -> None:
+        super().__init__(per_call, per_epoch, offset)
+        self.batches = batches
+
+    def tick(self, step: float) -> float:
+        return self.ticks_in(int(step) + 1, with_leftover=False) - 1 + self.offset
+
+    def _each_tick(self, steps: range) -> Iterable[float]:
+        return map(self.tick, steps)
+
+    def first_step(self, tick: float) -> int:
+        ticks = math.ceil(tick)
+        steps = self.steps_in(ticks - self.offset + 1) - 1
+        return max(0, steps if self.tick(max(0, steps)) >= ticks else steps + 1)
+
+    def ticks_in(self, steps: Exact, with_leftover: bool = True) -> float:
+        if self.per_epoch.denominator > 1:  # steps straddle epochs, so nothing is left over
+            return super().ticks_in(steps)
+        epochs, rest = divmod(steps - (not with_leftover), self.per_epoch)
+        within = min((rest + (not with_leftover)) * self.per_call, self.batches)
+        return plain(epochs * self.batches + within)
+
+    def steps_in(self, ticks: float) -> int:
+        if self.per_epoch.denominator > 1:
+            return super().steps_in(ticks)
+        epochs, rest = divmod(math.ceil(ticks), self.batches)
+        return int(epochs * self.per_epoch + min(super().steps_in(rest), self.per_epoch))
+
+
 class FractionClock(Clock):
     """Is told `epoch + i / iters` at each step. Its ticks are always floats."""
 

@@ -25,5 +25,9 @@ class NotRead(Missing):
     """A file is of no framework that is read here."""
 
 
+class NoSetup(NotRead):
+    """A file shows no sign of a training run."""
+
+
 class Unreadable(InputError):
     """A file cannot be opened, or is past a limit: nothing is known of what it says."""

@@ -40,8 +40,9 @@ def gpus_per_model(source: Source) -> int:
     return math.prod(model_parallel_sizes(source).values())
 
 
-def divide_world(recipe: Recipe, source: Source) -> None:
-    sizes, per_model = model_parallel_sizes(source), gpus_per_model(source)
+def divide_world(recipe: Recipe, source: Source, but: str = "") -> None:
+    sizes = {key: size for key, size in model_parallel_sizes(source).items() if key != but}
+    per_model = math.prod(sizes.values())
     named = " x ".join(f"{key} {size}" for key, size in sizes.items())
 
     def data_parallel(gpus: int | None, settings: Settings) -> Adjusted:

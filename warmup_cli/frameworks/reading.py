@@ -1,9 +1,9 @@
 """Tells which framework a file is for, and has that framework read it."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ..core.errors import InputError, NotRead
+from ..core.errors import InputError, NoSetup, NotRead
 from ..settings.fields import Field, Fields
 from ..settings.layers import Given, Layer
 from ..settings.naming import Naming
@@ -16,7 +16,10 @@ from .parallelism import divide_world
 from .recipe import ConfigReader, Recipe
 from .registry import config_readers
 from .rows import prefer_batches
-from .spellings import Lookalike, misspelling_of, suggested_options, unread_lookalikes
+from .spellings import Lookalike, misspelling_of, sets_a_run, suggested_options, unread_lookalikes
+
+if TYPE_CHECKING:
+    from .script import Script
 
 _MOST_REPEATED_KEYS = 20
 _INHERITING = ("defaults", "_base_", "_BASE_", "base_config", "extends", "inherit_from", "includes")
@@ -32,17 +35,21 @@ _AS_IF_ABSENT: dict[Field[Any], tuple[int, ...]] = {
 
 
 def read_recipe(source: Source, option: Naming) -> Recipe:
+    return read_as(recognise(source, option), source)
+
+
+def recognise(source: Source, option: Naming) -> ConfigReader:
     if other := other_framework(source):
         raise _refusal(
             source, option, "is for {} (it has {}), which is not read here".format(*other)
         )
     if reader := next((each for each in config_readers() if sign_of(source, each.signs)), None):
-        return read_as(reader, source)
+        return reader
     for reader in config_readers():
         if sign_of(source, reader.shared_signs) and not _has_foreign_keys(reader, source):
-            return read_as(reader, source)
+            return reader
     if source.has("log_history"):
-        raise NotRead(f"{source.path} is a log, not a config: give it with {option('log')}")
+        raise NoSetup(f"{source.path} is a log, not a config: give it with {option('log')}")
     if source.document.only_hjson:
         raise InputError(source.document.only_hjson)
     raise _refusal(source, option, "is of no framework that is read here")
@@ -50,7 +57,10 @@ def read_recipe(source: Source, option: Naming) -> Recipe:
 
 def read_edited(recipe: Layer, changes: Iterable[tuple[Origin, object]], option: Naming) -> Recipe:
     assert isinstance(recipe, Recipe)
-    return read_recipe(recipe.source.files.edited(changes).open(recipe.source.path), option)
+    source = recipe.source.files.edited(changes).open(recipe.source.path)
+    if recipe.script:
+        return read_as(recipe.reader, source, recipe.script)
+    return read_recipe(source, option)
 
 
 def _refusal(source: Source, option: Naming, what: str) -> NotRead:
@@ -59,11 +69,11 @@ def _refusal(source: Source, option: Naming, what: str) -> NotRead:
         joint = " " if option.syntax is FLAGS else ", "
         meant = joint.join(map(str, edits))
         rest = f", and what {' and '.join(unclear[:4])} mean" if unclear else ""
-        return NotRead(
+        return (NotRead if sets_a_run(edits, option) else NoSetup)(
             f"{source.path} {what}; it seems to mean {meant}. If so, give those instead{rest}"
         )
     known = ", ".join(reader.framework for reader in config_readers())
-    return NotRead(f"{source.path} {what}. Configs are read for {known}")
+    return NoSetup(f"{source.path} {what}. Configs are read for {known}")
 
 
 def _has_foreign_keys(reader: ConfigReader, source: Source) -> bool:
@@ -76,15 +86,19 @@ def _has_foreign_keys(reader: ConfigReader, source: Source) -> bool:
     return bool(unread_lookalikes(recipe.source) or sign_of(source, reader.ruled_out_by))
 
 
-def read_as(reader: ConfigReader, source: Source) -> Recipe:
+def read_as(reader: ConfigReader, source: Source, script: "Script | None" = None) -> Recipe:
     if source.document.only_hjson and not reader.takes_hjson:
         raise InputError(source.document.only_hjson)
     source = source.files.open(source.path)  # so that only the reader's keys count as asked
-    recipe = Recipe(reader, source)
+    recipe = Recipe(reader, source, script)
     for problem in _set_twice(source):
         recipe.remark(problem)
     divide_world(recipe, source)
+    if script:
+        script.change_rows(recipe)
     reader.read(recipe)
+    if script:
+        script.add_to(recipe)
     prefer_batches(recipe)
     for lookalike in unread_lookalikes(source):
         _doubt_default(recipe, lookalike)
@@ -105,8 +119,8 @@ def _doubt_default(recipe: Recipe, lookalike: Lookalike) -> None:
     if not given and (field not in _AS_IF_ABSENT or lookalike.value in _AS_IF_ABSENT[field]):
         return
     origin = recipe.source.origin(lookalike.key)
-    instead = f", but {given.origin.key}" if given else ""
-    reason = f"{origin.place}: {recipe.name} does not read {lookalike.key}{instead}"
+    instead = f", but {given.origin.name}" if given else ""
+    reason = f"{origin.place}: {recipe.name} does not read {origin.name}{instead}"
     recipe.given[field] = Given(Unknown(reason, otherwise=", or remove that key"), origin)
 
 

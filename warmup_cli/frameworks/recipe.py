@@ -1,7 +1,7 @@
 """What a file says about a run. It is read once, and knows nothing of the options."""
 
 from collections.abc import Callable, Container, Iterator, Mapping
-from typing import Any, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from ..core.errors import InputError, Missing
 from ..schedules.library import REQUIRED, Spec
@@ -16,10 +16,17 @@ from ..wording import as_typed
 from .keys import Key
 from .run import count_run
 
+if TYPE_CHECKING:
+    from .script import Script
+
 
 class Recipe(Layer):
-    def __init__(self, reader: "ConfigReader", source: Source) -> None:
+    def __init__(
+        self, reader: "ConfigReader", source: Source, script: "Script | None" = None
+    ) -> None:
         super().__init__(reader.framework, source.path)
+        self.script = script
+        self.kind = script.kind if script else self.kind
         self.reader = reader
         self.source = source
 
@@ -89,7 +96,7 @@ class Recipe(Layer):
         origin = self.source.origin(key)
         for field, given in self.given.items():
             if field in only and given.origin.via is Via.DEFAULT:
-                reason = f"{origin.place}: {why.format(given.origin.key)}"
+                reason = f"{origin.place}: {why.format(given.origin.name)}"
                 self.given[field] = given._replace(value=Unknown(reason))
 
     def scheduler_arguments(self, section: str) -> dict[str, object]:

@@ -82,8 +82,13 @@ def printing_of(trainer: Trainer) -> "Printing":
     return printing
 
 
+def reader_of(framework: str) -> "ConfigReader":
+    reader: ConfigReader = _part(framework, "config").READER
+    return reader
+
+
 def config_readers() -> Iterator["ConfigReader"]:
-    return (_part(framework, "config").READER for framework in _WITH_CONFIGS)
+    return map(reader_of, _WITH_CONFIGS)
 
 
 @cache

@@ -52,12 +52,16 @@ def hold_out(recipe: Recipe, key: str) -> None:
 def hide_count(recipe: Recipe, key: str, reason: str) -> None:
     """The number of batches does not follow from N."""
 
+    hide_count_at(recipe, recipe.source.origin(key).place, reason)
+
+
+def hide_count_at(recipe: Recipe, place: str, reason: str) -> None:
     def apply(rows: object, settings: Settings) -> Adjusted:
         iters, tokens, steps = settings.option.each(
             Fields.iters_per_epoch, Fields.tokens, Fields.steps
         )
         raise UnknownLength(
-            f"{recipe.source.origin(key).place}: {reason} hides the number of steps; give {iters}"
+            f"{place}: {reason} hides the number of steps; give {iters}"
             f" (batches per device and epoch), {tokens} or {steps}"
         )
 

@@ -14,6 +14,7 @@ from .registry import find_trainer
 from .trainer import Trainer
 
 DEFAULT_LR = 1e-3
+ANY_LENGTH = 10**9  # stands in for a length that is not known: no warmup fails to fit it
 
 
 class Run(NamedTuple):
@@ -60,7 +61,10 @@ def dataset_options(option: Naming) -> str:
 
 
 def trainer_of(settings: Settings) -> Trainer:
-    return find_trainer(settings.trainer or "torch", settings.option(Fields.trainer))
+    trainer = find_trainer(settings.trainer or "torch", settings.option(Fields.trainer))
+    if settings.loop and not settings.is_option(Fields.trainer):
+        trainer = settings.loop(trainer)
+    return trainer
 
 
 def count_run(settings: Settings) -> Run:
@@ -85,6 +89,8 @@ def split_batch(settings: Settings) -> tuple[int | None, int | None]:
     """Accumulation and the global batch, each from the other."""
     if settings.why_unknown(Fields.accum):
         return None, None
+    if settings.why_unknown(Fields.world_size):
+        return settings.accum or (None if settings.global_batch else 1), settings.global_batch
     batch, accum, wanted = settings.known(Fields.batch), settings.accum, settings.global_batch
     per_pass = (batch or 0) * (settings.world_size or 1)
     if wanted is None:
@@ -112,7 +118,7 @@ def _count_epochs(
 ) -> Sizes:
     """The batches and steps of the epochs, if there is a dataset to count them from."""
     samples, batch = settings.known(Fields.samples), settings.known(Fields.batch)
-    iters, world = settings.iters_per_epoch, settings.world_size or 1
+    iters, world = settings.iters_per_epoch, settings.known(Fields.world_size) or 1
     name, option = settings.name, settings.option
     if not samples and not iters:
         return Sizes(
@@ -123,9 +129,12 @@ def _count_epochs(
             f"{name(Fields.iters_per_epoch)} stands in for {option(Fields.samples)}; give only one"
             " of them"
         )
+    no_world = settings.why_unknown(Fields.world_size)
     batch_is_unknown = settings.why_unknown(Fields.batch) or settings.why_unknown(Fields.accum)
-    if batch_is_unknown and settings.steps and not settings.epochs:
-        return Sizes(world_size=world)  # the length does not need it
+    if (batch_is_unknown or no_world) and settings.steps and not settings.epochs:
+        return Sizes(global_batch=global_batch)  # the length does not need it
+    if no_world and samples:
+        raise UnknownLength(no_world)
     if samples and not batch:
         raise UnknownLength(
             settings.why_unknown(Fields.batch)

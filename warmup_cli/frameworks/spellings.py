@@ -94,6 +94,11 @@ def suggested_options(source: Source, option: Naming) -> tuple[list[Edit], list[
     return edits, [key for keys in seen.values() if len(keys) > 1 for key in keys.values()]
 
 
+def sets_a_run(suggested: Iterable[Edit], option: Naming) -> bool:
+    """A batch size or a number of GPUs alone may well be for inference."""
+    return any(edit.origin.key in option.each(Fields.lr, Fields.epochs) for edit in suggested)
+
+
 def _as_option(lookalike: Lookalike) -> object:
     value, field = literal(lookalike.value), lookalike.field
     if field is Fields.sched:

@@ -1,6 +1,7 @@
 """The entries of a config's `datasets`, whose splits may be sliced as in `train[:10%]`."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 from ..core.errors import InputError
@@ -26,12 +27,19 @@ def slice_rows(recipe: Recipe, key: str, split: object, datasets: int = 1) -> No
     text = str(split or "")
     if "[" not in text:
         return
-    parts = [_SLICE.fullmatch(part.strip()) for part in text.split("+")]
-    if datasets > 1 or not all(parts) or len({part[1] for part in parts if part}) > 1:
+    if datasets > 1 or not (kept := rows_of_split(text)):
         hide_count(recipe, key, f"split {shown(text)}, which slices only a part of the data,")
         return
+    keep_rows(recipe, f"split {text}", lambda rows, _: kept(rows))
+
+
+def rows_of_split(text: str) -> Callable[[int], int] | None:
+    """From the rows of the whole split to those of its slices. None if it names several."""
+    parts = [_SLICE.fullmatch(part.strip()) for part in text.split("+")]
+    if not all(parts) or len({part[1] for part in parts if part}) > 1:
+        return None
     bounds = [(part[2], part[3]) for part in parts if part]
-    keep_rows(recipe, f"split {text}", lambda rows, _: sum(_rows(rows, *each) for each in bounds))
+    return lambda rows: sum(_rows(rows, *each) for each in bounds)
 
 
 def _rows(rows: int, start: str | None, stop: str | None) -> int:

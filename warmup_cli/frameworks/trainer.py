@@ -15,6 +15,7 @@ class Stepping(NamedTuple):
 
     ticks_per_step: Rule = Rule("1", lambda run: 1)
     first_tick: int = 0
+    each_batch: bool = False  # it ticks on through the batches that make no step
     interval: str = "step"  # unless told otherwise, and if the run has epochs
     # What becomes of the scheduler's curve in this trainer's hands.
     drive: Callable[[Curve], Curve] = lambda curve: curve
@@ -27,6 +28,7 @@ class Trainer(NamedTuple):
     note: str
     syntax: Syntax
     keys: Sequence[Key]
+    flags: Syntax | None = None  # how it takes its keys on a command line, if it does
     counting: Counting = Counting()
     stepping: Stepping = Stepping()
     # The length, from that of the epochs and max_steps. None if there is no such setting.

@@ -77,7 +77,7 @@ def _summary(runs: Sequence[ScheduledRun]) -> str:
         parts.append(f"LR {drawn.targets.lr:.4g} (assumed)")
     if (
         runs[0].run.sizes.iters
-        and runs[0].settings.world_size is None
+        and runs[0].settings.assumes_one_process
         and runs[0].settings.known(Fields.samples)
     ):
         parts.append("W = 1 (assumed)")

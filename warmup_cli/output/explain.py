@@ -19,7 +19,7 @@ from ..settings.durations import spelled
 from ..settings.fields import OPTIONS, Field, Fields
 from ..settings.merge import Settings
 from ..settings.remarks import Code
-from ..sources.values import Via
+from ..sources.values import Origin, Place, Via
 from .plan_table import ticking
 from .terminal import Line, grid, prose
 
@@ -73,7 +73,7 @@ def _inputs(setup: Setup) -> Iterator[tuple[str, str, str]]:
     yield settings.option(Fields.sched), bound.spec.name, _source(settings, Fields.sched)
     for name, value in bound.arguments.items():
         if name in origins and name in bound.typed:
-            yield f"  {name}", str(value)[:30], origins[name].key
+            yield f"  {name}", str(value)[:30], _where(origins[name])
 
 
 def _assumed(setup: Setup) -> dict[Field[Any], object]:
@@ -93,19 +93,26 @@ def _source(settings: Settings, field: Field[Any]) -> str:
     if layer is None:
         return "option" if settings.given(field) and field is not Fields.steps else "assumed"
     if origin.via is Via.OPTION:
-        source = "option"
+        source = layer.name
     elif origin.via is Via.KEY:
-        source = f"{origin.key} in {Path(origin.file or '').name}:{origin.line or '?'}"
+        source = _where(origin)
     elif origin.via is Via.LOG:
         source = layer.name
     elif field is Fields.trainer:
         source = f"the kind of config: {layer.name}"
     else:
-        source = f"{layer.name}'s default for {origin.key}"
+        source = f"{layer.name}'s default for {origin.name}"
     stated = settings.before_adjustments(field) if field in _ADJUSTED else None
     if stated and stated != settings.known(field):
-        return f"{source} ({stated:,}), as the config {_ADJUSTED[field]}"
+        return f"{source} ({stated:,}), as the file {_ADJUSTED[field]}"
     return source
+
+
+def _where(origin: Origin) -> str:
+    file = origin.file or ""
+    place = Place(Path(file).name, origin.line, origin.cell)
+    through = ", from ".join(f"{step.name} ({step.place.beside(file)})" for step in origin.through)
+    return f"{origin.name} in {place}" + (f", through {through}" if through else "")
 
 
 def _spelled(value: object) -> str:

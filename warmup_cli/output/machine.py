@@ -12,7 +12,6 @@ from ..core.errors import InputError
 from ..wording import shown, with_point
 
 _OF_A_FINDING = ("code", "severity", "message", "fix")
-_PLACE = ("file", "line")
 
 
 def scalar(value: object) -> str:
@@ -21,12 +20,15 @@ def scalar(value: object) -> str:
     return with_point(text) if isinstance(value, float) else text
 
 
+def _place_of(finding: Finding) -> tuple[str, ...]:
+    if finding.cell:
+        return "file", "cell", "line"
+    return ("file", "line") if finding.file else ()
+
+
 def findings_json(findings: Iterable[Finding]) -> list[dict[str, object]]:
     return [
-        {
-            key: getattr(finding, key)
-            for key in (_OF_A_FINDING + _PLACE if finding.file else _OF_A_FINDING)
-        }
+        {key: getattr(finding, key) for key in (*_OF_A_FINDING, *_place_of(finding))}
         for finding in findings
     ]
 

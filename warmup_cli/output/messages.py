@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterable
 
 from ..checks.rule import Finding
+from ..sources.values import Place
 from .terminal import Line, prose, show
 
 _STYLES = {"error": "bold red", "warning": "bold yellow"}
@@ -12,7 +13,7 @@ _STYLES = {"error": "bold red", "warning": "bold yellow"}
 def finding_lines(findings: Iterable[Finding]) -> list[Line]:
     lines = []
     for finding in findings:
-        place = ":".join(str(part) for part in (finding.file, finding.line) if part)
+        place = str(Place(finding.file or "", finding.line, finding.cell))
         head = f"{finding.severity}: {finding.code}"
         lines.append(Line(f"{place}: {head}" if place else head, _STYLES[finding.severity]))
         lines += prose(finding.message, indent="  ")

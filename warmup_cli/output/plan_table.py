@@ -50,7 +50,7 @@ def _ticks(scheduled: ScheduledRun, plan: Plan) -> Iterator[_Row]:
 
 def _batch(setup: Setup, plan: Plan) -> Iterator[_Row]:
     settings, remark = setup.settings, ""
-    if batch := settings.known(Fields.batch):
+    if plan.global_batch and plan.accum and (batch := settings.known(Fields.batch)):
         assumed = "" if settings.world_size else ", W assumed"
         remark = f"{batch} x {plan.accum} x {settings.world_size or 1} (B x A x W{assumed})"
     yield _Row("Global batch", plan.global_batch, remark)

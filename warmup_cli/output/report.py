@@ -4,6 +4,7 @@ from ..answers.check import Report
 from ..planning.scheduled import ScheduledRun
 from ..planning.setup import Setup
 from ..settings.fields import Fields
+from ..wording import counted
 from .messages import finding_lines
 from .terminal import Line, prose
 
@@ -28,12 +29,17 @@ def report_lines(report: Report, setup: Setup | None) -> list[Line]:
     for file, reason in report.unchecked:
         where = f"{file}: " if setup is None else ""
         lines += prose(f"{where}Not checked: {reason}", "yellow", hang="  ")
+    if setup is None and report.runs:
+        kinds = ", ".join(f"{number:,} {name}" for name, number in report.runs.items())
+        lines += prose(f"Read {counted(sum(report.runs.values()), 'run')}: {kinds}.", "dim")
     return lines + (prose(report.log.summary) if report.log else [])
 
 
 def _verdict(report: Report, setup: Setup | None) -> str:
     if report.unchecked:
         return "No finding in what could be checked."
+    if setup is None and not report.runs:
+        return "No training setup was found."
     if setup is None or setup.scheduled is None:
         return "All is well."
     is_open = report.log and report.log.followed is None
@@ -44,7 +50,7 @@ def _summary(scheduled: ScheduledRun) -> str:
     """Names W, which no config states and users forget."""
     run, settings = scheduled.run, scheduled.settings
     steps, schedule = f"{run.total:,} steps", scheduled.timeline.name
-    if settings.known(Fields.samples):
+    if settings.known(Fields.samples) and not settings.why_unknown(Fields.world_size):
         steps += f" at W = {settings.world_size}" if settings.world_size else " at W = 1 (assumed)"
     if not settings.given(Fields.sched):
         schedule += " (assumed)"

@@ -1,16 +1,17 @@
 """--format config: a plan in its trainer's own keys and syntax."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from ..answers.trainer_keys import Choice, best_keys, outline_of, printing_trainer
+from ..core.errors import InputError
 from ..frameworks.keys import written
 from ..frameworks.printing import Values
 from ..frameworks.trainer import Trainer
 from ..planning.setup import Setup
 from ..settings.fields import Fields
-from ..sources.values import FLAGS, JSON, PYTHON, YAML, Syntax
+from ..sources.values import FLAGS, JSON, PYTHON, TOML, YAML, Syntax
 from .machine import scalar
 from .python_snippet import scheduler_lines, ticks_each_step
 
@@ -46,26 +47,73 @@ def _yaml_value(value: object) -> str:
     return value if isinstance(value, str) else scalar(value)  # a word is one of the trainer's own
 
 
-_WRITERS: dict[Syntax, Callable[[Values, str], str]] = {
-    YAML: lambda values, remark: "\n".join((f"# {remark}", *_yaml(_nested(values)))),
-    JSON: lambda values, remark: json.dumps(_nested(values), indent=2),
-    FLAGS: lambda values, remark: " \\\n".join(f"--{key} {value}" for key, value in values.items()),
+def _toml(section: dict[str, Any], path: str = "") -> Iterator[str]:
+    tables = {key: value for key, value in section.items() if isinstance(value, dict)}
+    yield from (f"{key} = {json.dumps(section[key])}" for key in section if key not in tables)
+    for key, table in tables.items():
+        yield f"[{path}{key}]"
+        yield from _toml(table, f"{path}{key}.")
+
+
+def _flags(values: Values, syntax: Syntax, quote: Callable[[str], str]) -> Iterator[str]:
+    """A section is a JSON string without blanks, so that a shell does not split it."""
+    for key, value in _nested(values).items():
+        items = value if isinstance(value, list) else [] if value is True else [value]
+        texts = (
+            each if isinstance(each, str) else json.dumps(each, separators=(",", ":"))
+            for each in items
+        )
+        if value is not False:
+            yield " ".join([syntax.spell(key), *map(quote, texts)])
+
+
+def _text(values: Values, syntax: Syntax, remark: str) -> str:
+    if syntax.name == FLAGS.name:
+        return " \\\n".join(_flags(values, syntax, syntax.quote))
+    if syntax is JSON:
+        return json.dumps(_nested(values), indent=2)
+    return "\n".join((f"# {remark}", *_LINES[syntax](_nested(values))))
+
+
+_LINES: dict[Syntax, Callable[[dict[str, Any]], Iterable[str]]] = {
+    YAML: _yaml,
+    TOML: _toml,
+    PYTHON: lambda section: (f"{key}={value!r}," for key, value in section.items()),
 }
 
 
-def snippet(setup: Setup) -> Snippet:
+def snippet(setup: Setup, as_flags: bool = False) -> Snippet:
+    """In the syntax of the user's file, else in the trainer's usual one."""
     trainer, recipe = printing_trainer(setup)
+    if as_flags and trainer.flags is None:
+        raise InputError(
+            f"{trainer.name} takes no flags; hf, timm and megatron do, by"
+            f" {setup.settings.option(Fields.trainer)}"
+        )
+    notes = [*_assumptions(setup), *_on_the_launcher(setup)]
     if trainer.syntax is PYTHON:
-        return Snippet(_python(setup, trainer), list(_assumptions(setup)))
+        return Snippet(_python(setup, trainer), notes)
     choice = best_keys(setup, trainer, recipe)
-    remark = _remark(setup) + (", but not exactly the planned curve" if choice.shortfall else "")
-    text = _WRITERS[trainer.syntax](choice.keys.values, remark)
-    return Snippet(text, [*_assumptions(setup), *_on_pasting(choice, setup, trainer)])
+    if as_flags and trainer.flags:
+        text = " ".join(_flags(choice.keys.values, trainer.flags, quote=str))
+    else:
+        shortfall = ", but not exactly the planned curve" if choice.shortfall else ""
+        syntax = recipe.source.document.syntax if recipe else trainer.syntax
+        text = _text(choice.keys.values, syntax, _remark(setup) + shortfall)
+    return Snippet(text, [*notes, *_on_pasting(choice, setup, trainer)])
+
+
+def _on_the_launcher(setup: Setup) -> Iterator[str]:
+    settings = setup.settings
+    own = settings.file_layer and settings.file_layer.given.get(Fields.world_size)
+    gpus = settings.before_adjustments(Fields.world_size)
+    if own and isinstance(own.value, int) and own.value != gpus:
+        yield f"{own.origin.place}: {own.origin.name} still gives {own.value} GPUs; launch {gpus}"
 
 
 def _remark(setup: Setup) -> str:
     settings, remark = setup.settings, f"{setup.require_run().total} optimizer steps"
-    if not settings.known(Fields.batch):
+    if not settings.known(Fields.batch) or settings.why_unknown(Fields.world_size):
         return remark
     if settings.world_size is None:
         return f"{remark} on 1 process (assumed)"
@@ -98,6 +146,8 @@ def _on_pasting(choice: Choice, setup: Setup, trainer: Trainer) -> Iterator[str]
         yield f"no schedule of {trainer.name} was found to give this curve; {choice.shortfall}"
     by_file: dict[str | None, list[str]] = {}
     for origin in choice.keys.removed:
-        by_file.setdefault(origin.file, []).append(".".join(origin.path))
+        by_file.setdefault(origin.file, []).append(
+            origin.spelled if len(origin.path) == 1 and origin.spelled else ".".join(origin.path)
+        )
     for file, keys in by_file.items():
         yield f"these keys replace {', '.join(keys)}: remove that from {file}"

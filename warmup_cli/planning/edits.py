@@ -22,12 +22,13 @@ def edited(settings: Settings, edits: Sequence[Edit]) -> Settings:
     of_files = [(edit.origin, _as_read(edit.value)) for edit in edits if edit.origin.is_in_file]
 
     def changed(layer: Layer) -> Layer:
+        has_schedule = layer is settings.layer_of(Fields.sched)
         if layer.file and of_files:
             from ..frameworks.reading import read_edited
 
-            return read_edited(layer, of_files, settings.option)
+            layer = read_edited(layer, of_files, settings.option)
         given: dict[Field[Any], Given | None] = {}
-        if of_arguments and layer is settings.layer_of(Fields.sched):
+        if of_arguments and has_schedule:
             given[Fields.sched] = _with_arguments(settings, of_arguments)
         if isinstance(layer, Options):
             for field, (origin, value) in of_options.items():
@@ -48,9 +49,11 @@ def _as_read(value: object) -> object:
 
 def _with_arguments(settings: Settings, edits: Sequence[Edit]) -> Given:
     origin = settings.origin(Fields.sched)
-    if origin.is_in_file:
+    matched = match_schedule(settings)
+    is_a_call = any(each.via is Via.ARGUMENT for each in matched.origins.values())
+    if origin.is_in_file and not is_a_call:
         raise InputError(f"{origin.label} has no key for {edits[0].origin.key}")
-    call = match_schedule(settings).as_call()
+    call = matched.as_call()
     for edit in edits:
         call = _with_argument(call, edit)
     return Given(call, origin)

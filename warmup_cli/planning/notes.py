@@ -30,9 +30,9 @@ def _how_it_was_read(setup: Setup) -> Iterator[str]:
     if layer is None:
         return
     assumed = ""
-    if setup.run and setup.run.sizes.global_batch and settings.world_size is None:
+    if setup.run and setup.run.sizes.global_batch and settings.assumes_one_process:
         assumed = f"; W = 1 is assumed ({settings.option(Fields.world_size)} sets it)"
-    yield f"{layer.file} is read as a config of {layer.name}{assumed}"
+    yield f"{layer.file} is read as a {layer.kind} of {layer.name}{assumed}"
 
 
 def _left_out(scheduled: ScheduledRun) -> list[str]:

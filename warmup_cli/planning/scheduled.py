@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from ..core.clock import CLOCKS, Clock
+from ..core.clock import CLOCKS, BatchClock, Clock
 from ..core.errors import ImpossibleRun, InputError
 from ..core.exact import Exact
 from ..core.timeline import Timeline
@@ -57,7 +57,7 @@ class ScheduledRun(NamedTuple):
 
     @property
     def optimizer_warms_up(self) -> bool:
-        return (self.settings.optimizer or "").startswith("schedule_free")
+        return (self.settings.known(Fields.optimizer) or "").startswith("schedule_free")
 
     @property
     def cooldown(self) -> int:
@@ -169,4 +169,6 @@ def _scheduler_clock(settings: Settings, run: Run, matched: Match) -> Clock | No
     resumed = int(resume) + 1 if isinstance(resume, int | float) and not told else 0
     if not per_call:
         return None
+    if stepping.each_batch and interval == "step" and per_epoch:
+        return BatchClock(per_call, per_epoch, resumed or stepping.first_tick, run.sizes.iters)
     return CLOCKS[interval](per_call, per_epoch or 1, offset=resumed or stepping.first_tick)

@@ -1,13 +1,16 @@
 """Which steps of a curve to show."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ..core.errors import InputError
-from ..core.exact import LIMIT, plain
+from ..core.exact import LIMIT, Exact, plain
 from ..core.phases import DECAY, FLOOR, HOLD, REBOUND, RESTART, RISE, WARMUP
 from ..core.timeline import Timeline
-from ..settings.naming import Naming
+from ..core.warmup import Measure
+from ..frameworks.run import Run
+from ..settings.durations import duration
 from ..settings.quantities import count, count_or_zero, exact, is_group_of_digits, items
 from ..wording import shown
 
@@ -36,28 +39,45 @@ class Selection(NamedTuple):
         return (self.at, self.points, self.every) != (None, None, None)
 
 
-def _listed(text: str, name: str) -> list[float]:
+def _in_other_units(text: str, run: Run, name: str) -> int | None:
+    """The step at which so many epochs, or such a share of the run, are done."""
+    if not text.strip().lower().endswith(("%", "ep", "epoch", "epochs")):
+        return None
+    part = duration(text, name)
+    if part.measure is Measure.SHARE:
+        return min(math.ceil(run.total * part.amount), LIMIT)
+    return min(math.ceil(run.steps_of(part, name)), LIMIT)
+
+
+def _step(text: str, run: Run, name: str) -> int:
+    step = _in_other_units(text, run, name)
+    return count_or_zero(text, name) if step is None else step
+
+
+def _listed(text: str, run: Run, name: str) -> list[float]:
     steps = []
     for item in items(text):
-        step = exact(item, suffixes=True)
+        step: Exact | None = _in_other_units(item, run, name)
+        step = exact(item, suffixes=True) if step is None else step
         if step is None or not 0 <= step <= LIMIT or is_group_of_digits(item):
             raise InputError(
-                f"{name} must list steps from 0 up, as in 0,500,26.5, not {shown(item)}"
+                f"{name} must list steps from 0 up, as in 0,500,26.5,5ep,10%, not {shown(item)}"
             )
         steps.append(plain(step))
     return steps
 
 
-def window(selection: Selection, last_step: int, option: Naming) -> range:
+def window(selection: Selection, last_step: int, run: Run) -> range:
     """The steps of `range`, with both ends included."""
+    option = run.option
     name = option("range")
     if selection.at is not None and selection.range is not None:
         raise InputError(f"give only one of {option('at')} and {name}")
     first, colon, last = (selection.range or ":").partition(":")
     if not colon:
         raise InputError(f"{name} must be FIRST:LAST, as in 0:500, not {shown(selection.range)}")
-    start = count_or_zero(first, name) if first.strip() else 0
-    end = count_or_zero(last, name) if last.strip() else last_step
+    start = _step(first, run, name) if first.strip() else 0
+    end = _step(last, run, name) if last.strip() else last_step
     if start > end:
         raise InputError(f"{name} must not end ({end}) before it starts ({start})")
     return range(start, end + 1)
@@ -71,15 +91,16 @@ def spread(steps: range, points: int) -> Sequence[int]:
     return [steps[0] + (2 * n * width + gaps) // (2 * gaps or 1) for n in range(points)]
 
 
-def chosen(selection: Selection, steps: range, option: Naming) -> Sequence[float] | None:
+def chosen(selection: Selection, steps: range, run: Run) -> Sequence[float] | None:
     """The steps that `at`, `points` or `every` ask for."""
+    option = run.option
     at, points, every = selection.at, selection.points, selection.every
     if sum(given is not None for given in (at, points, every)) > 1:
         raise InputError(
             f"give only one of {option('at')}, {option('points')} and {option('every')}"
         )
     if at is not None:
-        return _listed(at, option("at"))
+        return _listed(at, run, option("at"))
     if points is not None:
         if (wanted := count(points, option("points"))) > MOST_POINTS:
             raise InputError(

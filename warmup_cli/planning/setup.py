@@ -4,13 +4,12 @@ import contextlib
 from typing import NamedTuple
 
 from ..core.errors import ImpossibleRun, Missing, UnknownSchedule
-from ..frameworks.run import Run, count_run
+from ..frameworks.run import ANY_LENGTH, Run, count_run
 from ..settings.fields import Fields
 from ..settings.merge import Settings
 from .scheduled import ScheduledRun, lay_schedule, schedule_run
 
-# So long that no warmup fails to fit.
-_STAND_INS = ({Fields.iters_per_epoch: 10**9}, {Fields.steps: 10**9, Fields.epochs: None})
+_STAND_INS = ({Fields.iters_per_epoch: ANY_LENGTH}, {Fields.steps: ANY_LENGTH, Fields.epochs: None})
 
 
 class Setup(NamedTuple):

@@ -53,7 +53,7 @@ def match(call: Call, catalog: Catalog, label: str, trainer: str = "") -> Match:
     spec = catalog.find(call.name, label, trainer, call.keywords)
     typed: dict[str, Any] = {}
     matched = Match(spec, typed, call.origins, call.section)
-    for name, value in _by_name(spec, call).items():
+    for name, value in by_name(spec, call).items():
         accepts, default = spec.arguments[name]
         if value is not None or default is not None:
             typed[name] = accepts.read(value, matched.label(name))
@@ -86,7 +86,7 @@ def _forwarded(matched: Match) -> Call:
     return chosen
 
 
-def _by_name(spec: Spec, call: Call) -> dict[str, object]:
+def by_name(spec: Spec, call: Call) -> dict[str, object]:
     values = list(call.positional)
     slots = [
         name

@@ -1,7 +1,7 @@
 """Every setting of a run, declared once. Options, keywords and configs' keys all lead here."""
 
 from collections.abc import Callable, Collection
-from typing import Any, Generic, Self, TypeVar, overload
+from typing import Any, Generic, Self, TypeVar, cast, overload
 
 from ..core.exact import Exact
 from ..sources.calls import read_call
@@ -89,7 +89,10 @@ class Fields:
     )
     seq_len = Field(count, "--seq-len", help="Tokens per sample.")
     global_batch = Field(
-        count, "--global-batch", help="B x A x W; solves for --A.", replaces=["accum"]
+        count,
+        "--global-batch",
+        help="B x A x W; solves for --A. Also in tokens (4Mtok), or `keep` for the file's own.",
+        replaces=["accum"],
     )
     drop_last = Field(flag, "--drop-last", help="The loader drops its last partial batch.")
     trainer = Field(
@@ -138,6 +141,8 @@ class Fields:
     ignore = Field(codes, "--ignore", metavar="CODES", help="Drop these findings: CODE[,CODE].")
 
     optimizer = Field(word)
+    # From the trainer to the one that a script's own loop makes of it.
+    loop: Field[Callable[[Any], Any]] = Field(lambda value, name: cast(Any, value))
     # Epochs that the trainer runs beyond `epochs`, and those of them that are meant to be flat.
     added_epochs: Field[Exact] = Field(amount_or_zero)
     cooldown_epochs: Field[Exact] = Field(amount_or_zero)

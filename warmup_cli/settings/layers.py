@@ -59,6 +59,7 @@ class Layer:
     def __init__(self, name: str, file: Path | None = None) -> None:
         self.name = name
         self.file = file
+        self.kind = "config"  # of its file
         self.given: dict[Field[Any], Given] = {}
         self.adjustments: list[Adjustment] = []
         self.observers: list[Observer] = []
@@ -87,9 +88,9 @@ class Layer:
 
 
 class Options(Layer):
-    def __init__(self, values: Mapping[str, object], naming: Naming) -> None:
+    def __init__(self, values: Mapping[str, object], naming: Naming, name: str = "option") -> None:
         """`values` are as typed, by the options' long names. None is not given."""
-        super().__init__("the options")
+        super().__init__(name)
         for name, field in OPTIONS.items():
             if values.get(name) is not None:
                 origin = naming.origin(field)

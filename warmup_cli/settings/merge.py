@@ -89,6 +89,10 @@ class Settings(Fields):
             return str(error)
         return None
 
+    @property
+    def assumes_one_process(self) -> bool:
+        return self.known(Fields.world_size) is None and not self.why_unknown(Fields.world_size)
+
     def given(self, field: Field[Any]) -> Given | None:
         return self._given.get(field)
 
@@ -102,7 +106,7 @@ class Settings(Fields):
 
     def name(self, field: Field[Any]) -> str:
         """What the user calls a setting: their file's key, or the option."""
-        return self.origin(field).key
+        return self.origin(field).name
 
     def layer_of(self, field: Field[Any]) -> Layer | None:
         return self._winners.get(field)

@@ -23,6 +23,7 @@ class Code(StrEnum):
     BATCH_MISMATCH = "batch-mismatch"
     KEY_REMOVED = "key-removed"
     CONFIG_REJECTED = "config-rejected"
+    BROKEN_COMMAND = "broken-command"
     LOG_MISMATCH = "log-mismatch"
 
 
@@ -40,9 +41,9 @@ class Edit(NamedTuple):
     def __str__(self) -> str:
         origin = self.origin
         if self.value is None:
-            return f"no {origin.key}"
+            return f"no {origin.name}"
         within = f" in {origin.path[-1]}" if origin.via is Via.ARGUMENT and origin.path else ""
-        return f"{origin.key}{origin.syntax.joint}{_spelled(self.value, origin.syntax)}{within}"
+        return f"{origin.name}{origin.syntax.joint}{_spelled(self.value, origin.syntax)}{within}"
 
 
 def _spelled(value: object, syntax: Syntax) -> str:
@@ -70,7 +71,7 @@ class Fix(NamedTuple):
 
     def __str__(self) -> str:
         changes = " and ".join(str(edit) for edit in self.edits if edit.value is not None)
-        removals = " and ".join(edit.origin.key for edit in self.edits if edit.value is None)
+        removals = " and ".join(edit.origin.name for edit in self.edits if edit.value is None)
         steps = [changes and f"use {changes}", removals and f"remove {removals}"]
         text = ": ".join(filter(None, [self.why, ", and ".join(filter(None, steps))]))
         text = f"{text}, or {self.otherwise}" if self.otherwise else text

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from ..core.errors import InputError, Missing
 from ..wording import shown
-from .values import NOTHING, KeyPath, Origin, Syntax, Unit, Unknown, Via
+from .values import FLAGS, JSON, NOTHING, KeyPath, Origin, Syntax, Unit, Unknown, Via, Written
 
 if TYPE_CHECKING:
     from .files import Files
@@ -32,6 +32,7 @@ class Document(NamedTuple):
     repeated: Mapping[KeyPath, bool] = NOTHING
     # Why strict JSON refuses a file that hjson reads.
     only_hjson: str = ""
+    written: Mapping[KeyPath, Written] = NOTHING  # for the keys that a script gave
 
     def with_value(self, path: KeyPath, value: object) -> "Document":
         """None removes the key."""
@@ -56,6 +57,11 @@ def _as_mapping(value: object) -> dict[str, Any] | None:
     if isinstance(value, str) and value.lstrip().startswith("{"):
         value = json.loads(value)
     return value if isinstance(value, dict) else None
+
+
+def _within(section: Origin) -> Syntax:
+    """A section on a command line is a JSON string."""
+    return JSON if section.syntax.name == FLAGS.name else section.syntax
 
 
 class Source:
@@ -125,7 +131,8 @@ class Source:
     ) -> Value | Default:
         value = self.get(key)
         if isinstance(value, Unknown):
-            raise Missing(f"{self.origin(key).place}: {key} is unknown, as {value.reason}")
+            origin = self.origin(key)
+            raise Missing(f"{origin.place}: {origin.name} is unknown, as {value.reason}")
         return default if value is None else parse(value, self.label(key))
 
     def mapping(self, key: str) -> dict[str, Any]:
@@ -148,22 +155,30 @@ class Source:
                         level.append((f"{prefix}{name}.", value))
 
     def label(self, key: str) -> str:
-        return f"{self.path}: {key}"
+        written = self.document.written.get(self._path_to(key))
+        return f"{written.place}: {written.name}" if written else f"{self.path}: {key}"
 
     def origin(self, key: str, unit: Unit | None = None) -> Origin:
         path, lines = self._path_to(key), self.document.lines
         is_set = self.has(key)
+        syntax, written = self.document.syntax, self.document.written
         # A key within a JSON string is on its string's line.
-        enclosing = (lines.get(path[:depth]) for depth in range(len(path), 0, -1))
-        return Origin(
+        enclosing = [path[:depth] for depth in range(len(path), 0, -1)]
+        origin = Origin(
             key,
             via=Via.KEY if is_set else Via.DEFAULT,
-            syntax=self.document.syntax,
+            syntax=syntax,
             file=str(self.path),
-            line=next(filter(None, enclosing), None) if is_set else None,
+            line=next(filter(None, map(lines.get, enclosing)), None) if is_set else None,
             unit=unit,
             path=path,
+            document=str(self.path),
+            spelled=syntax.spell(key) if len(path) == 1 else "",
         )
+        if not written or not (holder := next(filter(written.get, enclosing), None)):
+            return origin
+        origin = origin.as_written(written[holder])
+        return origin if holder == path else origin._replace(spelled=key, syntax=_within(origin))
 
     def linked(self, key: str) -> "Source":
         """The file that a key names, or the section that it holds."""

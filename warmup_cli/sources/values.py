@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Mapping
 from enum import Enum, auto
+from pathlib import Path
 from typing import Any, NamedTuple
 
 KeyPath = tuple[str, ...]
+STDIN = Path("<stdin>")
 
 # Never changed. It is a plain dict so that records which hold it can be pickled.
 NOTHING: Mapping[Any, Any] = {}
@@ -17,6 +19,7 @@ class Syntax(NamedTuple):
     joint: str
     truths: tuple[str, str]  # false, true
     quote: Callable[[str], str]
+    spell: Callable[[str], str] = str  # a key
 
 
 def _for_the_shell(text: str) -> str:
@@ -33,7 +36,9 @@ def _in_double_quotes(text: str) -> str:
 
 YAML = Syntax("yaml", joint=": ", truths=("false", "true"), quote=str)  # only our own words
 JSON = Syntax("json", joint=": ", truths=("false", "true"), quote=_in_double_quotes)
-FLAGS = Syntax("flags", joint=" ", truths=("false", "true"), quote=_for_the_shell)
+TOML = Syntax("toml", joint=" = ", truths=("false", "true"), quote=_in_double_quotes)
+FLAGS = Syntax("flags", " ", ("false", "true"), quote=_for_the_shell, spell="--{}".format)
+DASHED_FLAGS = FLAGS._replace(spell=lambda key: f"--{key.replace('_', '-')}")
 PYTHON = Syntax("python", joint="=", truths=("False", "True"), quote=repr)
 
 
@@ -55,6 +60,38 @@ class Unit(Enum):
     SHARE_OF_LR = auto()
 
 
+class Place(NamedTuple):
+    file: str
+    line: int | None = None
+    cell: int | None = None  # of a notebook; the line is then within it
+
+    def __str__(self) -> str:
+        cell = f"cell {self.cell}" if self.cell else None
+        return ":".join(str(part) for part in (self.file, cell, self.line) if part)
+
+    def beside(self, file: str) -> str:
+        """For a message that has already named a file."""
+        if file != self.file or not self.line:
+            return str(self)
+        return f"cell {self.cell}, line {self.line}" if self.cell else f"line {self.line}"
+
+
+class Step(NamedTuple):
+    """A variable that a value came through, and where it was set."""
+
+    name: str
+    place: Place
+
+
+class Written(NamedTuple):
+    """How a script gives a key."""
+
+    name: str
+    syntax: Syntax
+    place: Place
+    through: tuple[Step, ...] = ()
+
+
 class Origin(NamedTuple):
     """Where a value was written, or would be."""
 
@@ -65,15 +102,35 @@ class Origin(NamedTuple):
     line: int | None = None
     unit: Unit | None = None
     path: KeyPath = ()  # from the top of its file; for an argument, the part that it belongs to
+    document: str = ""  # that holds the key; a script's may gather keys from several files
+    spelled: str = ""  # if not as `key`
+    cell: int | None = None
+    through: tuple[Step, ...] = ()
+
+    @property
+    def name(self) -> str:
+        """The key as the user writes it."""
+        return self.spelled or self.key
+
+    def as_written(self, written: Written) -> "Origin":
+        file, line, cell = written.place
+        return self._replace(
+            spelled=written.name,
+            syntax=written.syntax,
+            file=file,
+            line=line,
+            cell=cell,
+            through=written.through,
+        )
 
     @property
     def place(self) -> str:
-        return f"{self.file}:{self.line}" if self.line else self.file or ""
+        return str(Place(self.file or "", self.line, self.cell))
 
     @property
     def label(self) -> str:
         """For the start of an error."""
-        return f"{self.file}: {self.key}" if self.file else self.key
+        return f"{self.file}: {self.name}" if self.file else self.name
 
     @property
     def is_in_file(self) -> bool:

@@ -13,7 +13,7 @@ from ...sources.values import Unknown
 from ...wording import counted, shown
 from ..caveats import Caveat, Effect, heed, is_above_one
 from ..keys import Key
-from ..parallelism import divide_world, gpus_per_model, model_parallel_sizes
+from ..parallelism import divide_world, gpus_per_model
 from ..recipe import Recipe
 from ..run import count_run, peak_lr, split_batch
 from .sections import (
@@ -41,8 +41,8 @@ def follow_link(recipe: Recipe, scheduler: Key, is_dump: bool = False) -> None:
         refuse_repeated_keys(source)
     heed(recipe, [_OWN_SPLIT], source)
     only_filled = recipe.source.has("deepspeed_autotp_size")  # from the config, which has divided W
-    if not only_filled and _OWN_SPLIT.key not in model_parallel_sizes(source):
-        divide_world(recipe, source)
+    if not only_filled:
+        divide_world(recipe, source, but=_OWN_SPLIT.key)
     if optimizer := source.read(OPTIMIZER.name, word, ""):
         recipe.set(Fields.optimizer, optimizer, source.origin(OPTIMIZER.name))
         if not source.has(LR.name, PEAK.name):

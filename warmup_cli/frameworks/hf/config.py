@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ...core.errors import NotRead
+from ...core.errors import NoSetup
 from ...core.warmup import Measure
 from ...settings.fields import Fields
 from ...settings.layers import Adjusted, Derived
@@ -69,7 +69,7 @@ def require_training(recipe: Recipe, *other_signs: str) -> None:
     """A framework's files for inference or export have many of the same keys."""
     keys = (BATCH, EPOCHS, MAX_STEPS, LR, TYPE)
     if not recipe.source.has(*(key.name for key in keys), *other_signs):
-        raise NotRead(f"{recipe.file} is for {recipe.name}, but sets up no training run")
+        raise NoSetup(f"{recipe.file} is for {recipe.name}, but sets up no training run")
 
 
 def is_dump(source: Source) -> bool:

@@ -8,7 +8,7 @@ from ...core.errors import InputError
 from ...core.warmup import Duration, Measure
 from ...settings.fields import Fields
 from ...settings.quantities import amount_or_zero, count, exact
-from ...sources.values import YAML, Unit
+from ...sources.values import FLAGS, YAML, Unit
 from ...wording import shown
 from ..keys import Key
 from ..trainer import Trainer
@@ -69,6 +69,7 @@ HF = Trainer(
     note="transformers 4.52 and later multiplies epochs and warmup's share in floats, then rounds"
     " up.",
     syntax=YAML,
+    flags=FLAGS,
     keys=(BATCH, ACCUM, DROP_LAST, EPOCHS, MAX_STEPS, LR, WARMUP_STEPS),
     counting=Counting(
         iters_dropping_last=DROP_LAST_ROUND,

@@ -2,7 +2,7 @@
 
 import math
 
-from ...core.errors import NotRead
+from ...core.errors import NoSetup
 from ...core.warmup import NO_WARMUP
 from ...settings.fields import Fields
 from ...settings.merge import Settings
@@ -47,7 +47,7 @@ _UNEVEN_MIX = Caveat(
 def _read(recipe: Recipe) -> None:
     source = recipe.source
     if not source.read("do_train", flag, not source.has("do_predict", "export_dir")):
-        raise NotRead(f"{source.path} is for {recipe.name}, but does not set do_train")
+        raise NoSetup(f"{source.path} is for {recipe.name}, but does not set do_train")
     require_training(recipe, "do_train")
     read_arguments(recipe)
     heed(recipe, _CAVEATS)

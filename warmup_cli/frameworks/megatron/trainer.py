@@ -3,16 +3,16 @@
 from ...core.counts import CARRY_SAMPLES, ROUND_DOWN, Counting, Rule
 from ...core.exact import plain
 from ...settings.fields import Fields
-from ...sources.values import FLAGS
+from ...sources.values import DASHED_FLAGS
 from ..keys import Key
 from ..trainer import Stepping, Trainer
 
-WARMUP = Key("lr-warmup-iters", Fields.warmup, default=0)
+WARMUP = Key("lr_warmup_iters", Fields.warmup, default=0)
 KEYS = (
-    Key("micro-batch-size", Fields.batch),
-    Key("global-batch-size", Fields.global_batch),
-    Key("seq-length", Fields.seq_len),
-    Key("train-iters", Fields.steps, write=lambda plan: plan.total),
+    Key("micro_batch_size", Fields.batch),
+    Key("global_batch_size", Fields.global_batch),
+    Key("seq_length", Fields.seq_len),
+    Key("train_iters", Fields.steps, write=lambda plan: plan.total),
     Key("lr", Fields.lr),
     WARMUP,
 )
@@ -21,7 +21,8 @@ TRAINERS = (
         "megatron",
         note="Samples are one stream with no epoch ends. The scheduler counts samples, and a"
         " warmup fraction is not rounded.",
-        syntax=FLAGS,
+        syntax=DASHED_FLAGS,
+        flags=DASHED_FLAGS,
         keys=KEYS,
         counting=Counting(
             per_epoch=CARRY_SAMPLES,

@@ -5,7 +5,7 @@ from ...core.exact import plain
 from ...core.warmup import Duration, Measure
 from ...settings.fields import Fields
 from ...settings.quantities import amount_or_zero
-from ...sources.values import YAML, Unit
+from ...sources.values import DASHED_FLAGS, YAML, Unit
 from ..keys import Key, Outline
 from ..trainer import Trainer
 
@@ -31,6 +31,7 @@ TRAINERS = (
         note="train.py always drops the last batch, and adds cooldown epochs (and, with"
         " warmup_prefix, warmup epochs) to `epochs`.",
         syntax=YAML,
+        flags=DASHED_FLAGS,
         keys=(BATCH, ACCUM, EPOCHS, LR, WARMUP),
         counting=Counting(iters=DROP_AFTER_PADDING),
         with_max_steps=None,

@@ -1,6 +1,8 @@
 """TRL's configs. The trainer is named on the command line, so only their keys can show it."""
 
+from ...core.errors import NotRead
 from ...settings.fields import Fields
+from ...settings.quantities import word
 from ...sources.source import Source
 from ...sources.values import Unknown
 from .. import rows
@@ -20,6 +22,15 @@ from ..recipe import ConfigReader, Recipe
 from ..splits import entries_of, slice_rows
 from .generation import repeat_prompts
 
+TRAINER = "trl_trainer"  # no key of TRL's: a script names the class, and a command its subcommand
+DEFAULT_LRS = {
+    **dict.fromkeys(("DPO", "KTO", "ORPO", "CPO", "GRPO", "RLOO"), 1e-6),
+    "SFT": 2e-5,
+    "Reward": 1e-4,
+    "BCO": 5e-7,
+    "PRM": 1e-5,
+}
+_GENERATIONS = {"GRPO": 8, "RLOO": 2}
 _OF_GRPO_OR_RLOO = (
     "num_generations",
     "reward_funcs",
@@ -50,14 +61,16 @@ _CAVEATS = (
 
 def _read(recipe: Recipe) -> None:
     source = recipe.source
-    require_training(recipe, "output_dir")
+    require_training(recipe, "output_dir", TRAINER)
     read_arguments(recipe)
     heed(recipe, _CAVEATS)
     recipe.take(Key("num_processes", Fields.world_size))
     _read_datasets(recipe)
     read_keys_of_scripts(recipe)
     generations = _default_generations(source)
-    if generations or source.has(*_OF_GRPO_OR_RLOO):
+    if named := source.read(TRAINER, word, ""):
+        _read_named_trainer(recipe, named)
+    elif generations or source.has(*_OF_GRPO_OR_RLOO):
         recipe.take(LR._replace(default=1e-6))
         _read_generation(recipe, generations)
     else:
@@ -71,6 +84,19 @@ def _read(recipe: Recipe) -> None:
     take_warmup(recipe)
     use_scheduler_type(recipe, TYPE)
     follow_link(recipe, TYPE, is_dump(source))
+
+
+def _read_named_trainer(recipe: Recipe, name: str) -> None:
+    if name not in DEFAULT_LRS:
+        place = recipe.source.origin(TRAINER).place
+        raise NotRead(
+            f"{place}: TRL's {name[:40]} trainer has its own loop, which is not read here"
+        )
+    recipe.take(LR._replace(default=DEFAULT_LRS[name]))
+    if name in _GENERATIONS:
+        repeat_prompts(recipe, _GENERATIONS[name])
+    if name == "KTO":
+        recipe.remark("KTO counts a paired row as two")
 
 
 def _default_generations(source: Source) -> int | None:

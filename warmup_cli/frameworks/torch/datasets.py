@@ -1,0 +1,244 @@
+"""Follows a dataset back to the rows that the script loads, through what selects or splits them."""
+
+import math
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ...sources.python.attributes import defined
+from ...sources.python.calls import call
+from ...sources.python.containers import Cut
+from ...sources.python.solving import NotKnown
+from ...sources.python.trace import Kind, events_in
+from ...sources.python.values import (
+    NONE,
+    Arguments,
+    Either,
+    Formula,
+    Instance,
+    Known,
+    Mapped,
+    Opaque,
+    Tuple,
+    Value,
+    plain,
+)
+from ..script import Rows
+from ..splits import rows_of_split
+from .loaders import loader_of
+
+if TYPE_CHECKING:
+    from .sizes import Sized
+
+Count = Callable[[], int]  # rows, which may need N
+Change = Callable[[Count], int]
+
+_KEEP_THE_ROWS = frozenset(
+    """map shuffle with_format with_transform remove_columns rename_column rename_columns
+    select_columns cast cast_column class_encode_column add_column flatten flatten_indices sort
+    reset_index copy tolist to_list to_numpy to_pandas astype apply float long to""".split()
+)
+_WRAP_THE_ROWS = frozenset(
+    """TensorDataset from_pandas from_list tensor as_tensor from_numpy array asarray list
+    LongTensor FloatTensor Tensor DataFrame""".split()
+)
+_MAY_DROP_ROWS = ("filter", "select", "train_test_split", "random_split", "Subset", "shard")
+_SAMPLERS = ("SubsetRandomSampler", "WeightedRandomSampler")
+_LOADS = ("load_dataset", "load_from_disk")
+_REGROUPS = re.compile(r"group|pack|chunk|concat", re.IGNORECASE)
+_LONGEST = 60  # steps from a dataset back to its source
+
+
+class Lineage(NamedTuple):
+    source: tuple[Value, object]  # what was loaded, and which split of it
+    changes: tuple[tuple[Opaque, Change], ...] = ()  # the first is the last to be made
+
+    def rows(self, loaded: Count) -> int:
+        if not self.changes:
+            return loaded()
+        return self.changes[0][1](lambda: self._replace(changes=self.changes[1:]).rows(loaded))
+
+
+class _Step(NamedTuple):
+    earlier: Value
+    part: object = None
+    change: Change | None = None
+
+
+def lineage_of(value: Value, solver: "Sized") -> Lineage:
+    changes: list[tuple[Opaque, Change]] = []
+    part: object = None
+    for _ in range(_LONGEST):
+        value = solver.chosen(value)
+        if isinstance(value, Either):
+            yes, no = lineage_of(value.yes, solver), lineage_of(value.no, solver)
+            if part is None and yes == no:
+                return Lineage(yes.source, (*changes, *yes.changes))
+        if not (step := _step_back(value, part, solver)):
+            break
+        if step.change and isinstance(value, Opaque):
+            changes.append((value, step.change))
+        if step.earlier is value:
+            break
+        value, part = step.earlier, step.part
+    return Lineage((value, part), tuple(changes))
+
+
+def _step_back(value: Value, part: object, solver: "Sized") -> _Step | None:
+    if isinstance(value, Mapped) and part in value.items:
+        return _Step(value.items[part])
+    if isinstance(value, Instance) and part is None:
+        return _by_its_length(value, solver)
+    if not isinstance(value, Opaque) or value.parent is None:
+        return None
+    if value.arguments:
+        return _of_call(value, value.arguments, part, solver)
+    if part is not None or (isinstance(value.parent, Opaque) and value.parent.path):
+        return None
+    if isinstance(value.key, Cut):
+        cut = Tuple(value.key.bounds)
+        return _changed(
+            value.parent, lambda rows: len(range(rows())[slice(*solver.value(cut))]), cut, solver
+        )
+    if value.key == "dataset" and (loader := loader_of(value.parent, solver)):
+        return _Step(loader.dataset)
+    if value.key in ("values", "iloc"):
+        return _Step(value.parent)
+    return _Step(value.parent, value.key) if isinstance(value.key, str | int) else None
+
+
+def _by_its_length(dataset: Instance, solver: "Sized") -> _Step | None:
+    """A class of the script's own, whose `__len__` is that of something that it was given."""
+    machine = solver.machine
+    if "length" not in vars(dataset) and (method := defined(machine, dataset, "__len__")):
+        with machine.apart():
+            vars(dataset)["length"] = call(machine, method, Arguments([dataset]))
+    length = vars(dataset).get("length")
+    is_plain = isinstance(length, Formula) and length.function is len
+    return _Step(length.operands[0]) if isinstance(length, Formula) and is_plain else None
+
+
+def _changed(earlier: Value, change: Change, size: Value | None, solver: "Sized") -> _Step | None:
+    """A size may depend on the dataset's length, but on nothing else that is unknown."""
+    trial = solver.twin()
+    vars(trial)["length"] = lambda value: 1000
+    return _Step(earlier, change=change) if size and trial.truth(Tuple([size])) else None
+
+
+def _of_call(value: Opaque, given: Arguments, part: object, solver: "Sized") -> _Step | None:
+    name, receiver, first = value.called, value.receiver, given.get(0, "dataset", "data")
+    if receiver and name in _KEEP_THE_ROWS and not regroups(value):
+        return _Step(value.held[part]) if part in value.held else _Step(receiver, part)
+    if name == "DatasetDict":
+        return _Step(first or Mapped(given.keywords), part)
+    if name == "load_dataset" and part is None:
+        split = solver.setting(given.keywords.get("split"))
+        kept = rows_of_split(split) if isinstance(split, str) and "[" in split else None
+        return _Step(value, change=lambda rows: kept(rows())) if kept else None
+    if name == "train_test_split":
+        return _split(given, receiver, part, solver)
+    if name == "random_split" and first and isinstance(part, int):
+        lengths = given.get(1, "lengths")
+        return _changed(
+            first, lambda rows: _share(solver.value(lengths or NONE), part, rows), lengths, solver
+        )
+    if part is not None:
+        return None
+    if name in _WRAP_THE_ROWS and first:
+        return _Step(first)
+    if name in ("select", "Subset") and (earlier := receiver if name == "select" else first):
+        indices = given.get(0 if name == "select" else 1, "indices")
+        return _changed(earlier, lambda rows: len(solver.value(indices or NONE)), indices, solver)
+    if name in ("take", "head", "sample") and receiver:
+        if share := given.keywords.get("frac"):
+            return _changed(
+                receiver, lambda rows: round(solver.value(share) * rows()), share, solver
+            )
+        count = given.get(0, "n")
+        return _changed(
+            receiver, lambda rows: min(rows(), solver.value(count or NONE)), count, solver
+        )
+    return None
+
+
+def _split(given: Arguments, receiver: Value | None, part: object, solver: "Sized") -> _Step | None:
+    """As both datasets and scikit-learn do: a test share rounds up, and a train share down."""
+    test = given.get(0 if receiver else None, "test_size")
+    train = given.keywords.get("train_size")
+    if receiver and part in ("train", "test"):
+        earlier, is_train = receiver, part == "train"
+    elif not receiver and isinstance(part, int) and 0 <= part < 2 * len(given.positional):
+        earlier, is_train = given.positional[0], part % 2 == 0
+    else:
+        return None
+    sizes = Tuple([test or NONE, train or NONE])
+
+    def change(loaded: Count) -> int:
+        rows, (of_test, of_train) = loaded(), solver.value(sizes)
+        tested = _of(rows, 0.25 if of_test is of_train is None else of_test, math.ceil)
+        trained = _of(rows, of_train, math.floor)
+        ours, theirs = (trained, tested) if is_train else (tested, trained)
+        return rows - (theirs or 0) if ours is None else ours
+
+    return _changed(earlier, change, sizes, solver)
+
+
+def _of(rows: int, size: Any, whole: Callable[[float], int]) -> int | None:
+    return whole(size * rows) if isinstance(size, float) else size
+
+
+def _share(lengths: list[Any], part: int, loaded: Count) -> int:
+    """torch hands the rows that shares leave over to the first parts."""
+    if sum(lengths) > 1:
+        return int(lengths[part])
+    counts: list[int] = [math.floor(loaded() * share) for share in lengths]
+    return counts[part] + (part < loaded() - sum(counts))
+
+
+def regroups(value: Value) -> bool:
+    """Whether it is a batched `map` that joins or cuts rows, by its function's name."""
+    if not isinstance(value, Opaque) or not value.arguments or value.called != "map":
+        return False
+    function = getattr(value.arguments.get(0, "function"), "node", None)
+    is_batched = plain(value.arguments.keywords.get("batched"))
+    return bool(is_batched and _REGROUPS.search(getattr(function, "name", "")))
+
+
+def rows_of_run(lineage: Lineage, solver: "Sized") -> Rows:
+    source, _ = lineage.source
+    if isinstance(source, Opaque) and source.arguments:
+        is_stream = plain(source.arguments.keywords.get("streaming"))
+        if is_stream or regroups(source) or source.called == "ConstantLengthDataset":
+            what = "streams" if is_stream else "regroups the rows"
+            return Rows(source.site.place, f"{source.called}, which {what},", is_hidden=True)
+    rows = Rows(note=_note_on_other_changes(lineage, solver))
+    if not lineage.changes or (samples := solver.asked.samples) is None:
+        return rows
+    last = lineage.changes[0][0].site.place
+    names = dict.fromkeys(change.called or "a slice" for change, _ in lineage.changes[::-1])
+    by = f"{' and '.join(names)} ({last.beside(solver.machine.file)})"
+    try:
+        return rows._replace(place=last, by=by, kept=int(lineage.rows(lambda: samples)))
+    except (NotKnown, TypeError, ValueError, LookupError, ArithmeticError):
+        return rows._replace(place=last, by=by, is_hidden=True)
+
+
+def _note_on_other_changes(lineage: Lineage, solver: "Sized") -> str:
+    source, _ = lineage.source
+    name = source.called if isinstance(source, Opaque) else ""
+    if name in _LOADS or isinstance(source, Known):
+        return ""
+    applied = [change for change, _ in lineage.changes]
+    calls = (event for event, _ in events_in(solver.machine.trace) if event.kind is Kind.CALL)
+    others = (
+        event.subject
+        for event in calls
+        if isinstance(event.subject, Opaque) and event.subject not in applied
+        if event.subject.called in _MAY_DROP_ROWS and solver.happens(event.guards)
+    )
+    is_itself = name in (*_MAY_DROP_ROWS, *_SAMPLERS, "sample", "dropna", "drop_duplicates")
+    other = source if is_itself and isinstance(source, Opaque) else next(others, None)
+    if other is None:
+        return ""
+    where = other.site.place.beside(solver.machine.file).replace("{", "{{").replace("}", "}}")
+    return f"how many rows {other.called} ({where}) leaves is not known, so {{N}} is taken as the rows left"

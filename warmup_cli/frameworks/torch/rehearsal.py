@@ -1,0 +1,273 @@
+"""Plays a training loop's conditions over a few small epochs, to see when it steps what.
+
+Real loops say "every k batches" in many ways. Rather than know them all, this works out the
+script's own conditions for each batch, and compares the result with the known ways of counting.
+That is sound only for conditions that repeat, so any other use of a counter is refused.
+"""
+
+import operator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import product
+from typing import NamedTuple
+
+from ...sources.python.solving import NotKnown, remainder
+from ...sources.python.trace import Carried, Event, Guard, Kind, Loop, events_in
+from ...sources.python.values import Either, Formula, Value, parts, within
+from .sizes import Sized
+
+_MOST_OPEN_CONDITIONS = 6
+_COMPARISONS = (operator.eq, operator.lt, operator.le, operator.gt, operator.ge)
+
+
+class Unclear(Exception):
+    """The loop does something that is not followed. The message says what."""
+
+
+class Performance(NamedTuple):
+    ticks: tuple[float, ...]  # of the scheduler, at each update
+    was_stepped: bool = False
+    was_told: bool = False  # its tick, rather than left to count its calls
+
+
+class _Leave(Exception):
+    def __init__(self, loop: object) -> None:
+        self.loop = loop
+
+
+class Rehearsal:
+    def __init__(self, solver: Sized, nest: Sequence[Loop], updates: Sequence[Event]) -> None:
+        """`nest` are the loops around the updates, the outermost first."""
+        self.solver = solver
+        self.nest = nest
+        self.updates = updates
+        self._outer = {guard.condition for guard in nest[0].guards}
+        self._symbols = {symbol for loop in nest for symbol in (loop.index, *loop.carried)}
+        self.periods = [
+            part.operands[1]
+            for condition in self._conditions(updates)
+            for part in within(condition)
+            if isinstance(part, Formula) and part.function is remainder and self._counts(part)
+        ]
+
+    def guards_of(self, item: Event | Loop) -> list[Guard]:
+        return [guard for guard in item.guards if guard.condition not in self._outer]
+
+    def _conditions(self, events: Iterable[Event]) -> list[Value]:
+        return [guard.condition for event in events for guard in self.guards_of(event)]
+
+    def _counts(self, value: Value) -> bool:
+        """Whether it depends on how far the loop has come."""
+        return any(part in self._symbols for part in within(value))
+
+    def _stage(self, period: int, batches: int) -> Sized:
+        stage = self.solver.twin()
+        stage.batches = batches
+        stage.given |= dict.fromkeys(self.periods, period)
+        return stage
+
+    def _open_conditions(self, conditions: Iterable[Value]) -> list[Value]:
+        """Those that depend on the data or the machine, as a test for a NaN loss does."""
+        stage = self._stage(period=2, batches=5)
+        counters = [s for s in self._symbols if not isinstance(s, Carried) or self._is_counter(s)]
+        stage.given |= dict.fromkeys(counters, 1)
+        simple = (each for condition in conditions for each in _simple_conditions(condition))
+        return list(dict.fromkeys(each for each in simple if stage.truth(each) is None))
+
+    def _is_counter(self, symbol: Carried, depth: int = 0) -> bool:
+        """A number that is only ever set to, or changed by, known numbers."""
+        stage = self.solver.twin()
+        stage.given |= dict.fromkeys(self._symbols, 1)
+        outcomes = [*_outcomes(symbol.next), *_outcomes(symbol.first)]
+        if any(stage.truth(each) is None for each in outcomes):
+            return False
+        others = {part for each in outcomes for part in within(each) if isinstance(part, Carried)}
+        return depth > 2 or all(self._is_counter(each, depth + 1) for each in others - {symbol})
+
+    def require_repeating(self, events: Sequence[Event]) -> None:
+        periods = {repr(self.solver.setting(each)) for each in self.periods}
+        open_ones = self._open_conditions(self._conditions(events))
+
+        def repeats(value: Value) -> bool:
+            if isinstance(value, Formula) and self._counts(value):
+                if value.function is remainder:
+                    return {repr(self.solver.setting(value.operands[1]))} == periods
+                if value.function in _COMPARISONS and any(map(self._is_length, within(value))):
+                    return True
+            return value in open_ones or (
+                value not in self._symbols and all(map(repeats, parts(value)))
+            )
+
+        for condition in self._conditions(events):
+            if not repeats(condition):
+                raise Unclear(f"depends on {condition.site.text} ({self._line(condition)})")
+
+    def _is_length(self, value: Value) -> bool:
+        is_len = isinstance(value, Formula) and value.function is len
+        return is_len and self.solver.chosen(parts(value)[0]) is self.solver.loader
+
+    def _line(self, value: Value) -> str:
+        return value.site.place.beside(self.solver.machine.file)
+
+    def play(
+        self,
+        period: int,
+        rounds: Sequence[int],
+        ticks: Sequence[Event] = (),
+        exits: Sequence[Event] = (),
+        given: Mapping[Value, object] | None = None,
+    ) -> set[Performance]:
+        """One for each way in which the open conditions may fall, if it trains at all."""
+        events = [*self.updates, *ticks, *exits]
+        open_ones = self._open_conditions(self._conditions(events))
+        if len(open_ones) > _MOST_OPEN_CONDITIONS:
+            raise Unclear("depends on too many conditions that only run time decides")
+        performances = set()
+        for truths in product((False, True), repeat=len(open_ones)):
+            stage = self._stage(period, batches=rounds[-1])
+            stage.given |= {**(given or {}), **dict(zip(open_ones, truths, strict=True))}
+            play = _Play(self, stage, rounds, ticks, exits)
+            try:
+                play.loop(self.nest[0])
+            except NotKnown as unknown:
+                raise Unclear(
+                    f"depends on {unknown.value.site.text} ({self._line(unknown.value)})"
+                ) from None
+            performances.add(Performance(tuple(play.ticks), play.was_stepped, play.was_told))
+        return {each for each in performances if each.ticks}
+
+    def exits(self) -> Iterator[tuple[Event, Value | None]]:
+        """Each way out of the loops, with its limit if it is a counter's, or else None."""
+        for event, _ in events_in(self.nest[0].body):
+            if event.kind is not Kind.EXIT or event.subject not in self.nest:
+                continue
+            conditions = self._conditions([event])
+            if not self.solver.happens(event.guards):
+                continue
+            counted = [
+                part for each in conditions for part in within(each) if isinstance(part, Carried)
+            ]
+            feeding = [
+                part.condition
+                for each in counted
+                for part in within(each.next)
+                if isinstance(part, Either)
+            ]
+            is_own = set(self._open_conditions(conditions + feeding)) - set(
+                self._open_conditions(self._conditions(self.updates))
+            )
+            limits = [limit for each in conditions for limit in self._limits(each)]
+            if limits and not (is_own and not any(map(self._is_open_limit, limits))):
+                yield event, limits[-1]
+            elif is_own:
+                yield event, None
+            else:
+                raise Unclear(f"ends early, on {event.site.place.beside(self.solver.machine.file)}")
+
+    def _is_open_limit(self, limit: Value) -> bool:
+        """A number of steps that is not known, as against a patience or a best loss."""
+        name = limit.variable.name if limit.variable else limit.site.text
+        return self.solver.truth(limit) is None and any(word in name for word in ("step", "iter"))
+
+    def _limits(self, condition: Value) -> Iterator[Value]:
+        for part in within(condition):
+            if isinstance(part, Formula) and part.function in _COMPARISONS:
+                counting = [side for side in part.operands if self._counts(side)]
+                is_periodic = any(
+                    getattr(each, "function", None) is remainder for each in within(part)
+                )
+                if (
+                    len(counting) == 1
+                    and not is_periodic
+                    and not any(map(self._is_length, within(counting[0])))
+                ):
+                    limit = next(side for side in part.operands if side not in counting)
+                    yield from [] if self._is_last_batch(limit, counting[0]) else [limit]
+
+    def _is_last_batch(self, limit: Value, counter: Value) -> bool:
+        return any(map(self._is_length, within(limit))) and self.nest[-1].index in within(counter)
+
+
+class _Play:
+    def __init__(
+        self,
+        rehearsal: Rehearsal,
+        stage: Sized,
+        rounds: Sequence[int],
+        ticks: Sequence[Event],
+        exits: Sequence[Event],
+    ) -> None:
+        self._rehearsal = rehearsal
+        self._stage = stage
+        self._rounds = dict(zip(rehearsal.nest, rounds, strict=True))
+        self._roles = {
+            id(event): role
+            for events, role in (
+                (rehearsal.updates, self._update),
+                (ticks, self._tick),
+                (exits, self._exit),
+            )
+            for event in events
+        }
+        self._tick_now: float = 0
+        self.ticks: list[float] = []
+        self.was_stepped = self.was_told = False
+
+    def loop(self, loop: Loop) -> None:
+        self._carry({symbol: symbol.first for symbol in loop.carried})
+        try:
+            for number in range(self._rounds[loop]):
+                self._stage.given[loop.index] = number
+                try:
+                    self._round(loop)
+                finally:
+                    self._carry({symbol: symbol.next for symbol in loop.carried})
+        except _Leave as leave:
+            if leave.loop is not loop:
+                raise
+
+    def _round(self, loop: Loop) -> None:
+        for item in loop.body:
+            if isinstance(item, Loop):
+                if item in self._rounds:
+                    self.loop(item)
+            elif id(item) in self._roles and self._holds(item):
+                self._roles[id(item)](item)
+
+    def _holds(self, event: Event) -> bool:
+        guards = self._rehearsal.guards_of(event)
+        return all(bool(self._stage.value(guard.condition)) == guard.truth for guard in guards)
+
+    def _carry(self, values: Mapping[Carried, Value]) -> None:
+        known: dict[Value, object] = {}
+        for symbol, value in values.items():
+            try:
+                known[symbol] = self._stage.value(value)
+            except NotKnown:
+                continue
+        for symbol in values:
+            self._stage.given.pop(symbol, None)
+        self._stage.given |= known
+
+    def _update(self, event: Event) -> None:
+        self.ticks.append(self._tick_now)
+
+    def _tick(self, event: Event) -> None:
+        told = event.arguments.get(0, "epoch", "num_updates")
+        self._tick_now = self._tick_now + 1 if told is None else self._stage.value(told)
+        self.was_stepped, self.was_told = True, told is not None
+
+    def _exit(self, event: Event) -> None:
+        raise _Leave(event.subject)
+
+
+def _simple_conditions(condition: Value) -> Iterator[Value]:
+    """Those that `and`, `or` and `not` join."""
+    if isinstance(condition, Either) or getattr(condition, "function", None) is operator.not_:
+        for part in parts(condition):
+            yield from _simple_conditions(part)
+    else:
+        yield condition
+
+
+def _outcomes(value: Value) -> list[Value]:
+    return [*_outcomes(value.yes), *_outcomes(value.no)] if isinstance(value, Either) else [value]

@@ -1,0 +1,1 @@
+"""From a launch script, a Python script or a notebook to the runs that it starts."""
