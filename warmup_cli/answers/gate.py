@@ -10,7 +10,7 @@ from ..core.errors import InputError, Missing, NoSetup, Unreadable
 from ..planning.inputs import Inputs
 from ..planning.setup import Setup, set_up
 from ..settings.merge import Settings
-from ..settings.remarks import Code, Problem, Rejected, advise
+from ..settings.remarks import Code, Problem, Rejected, Spoilt, advise
 from ..sources.values import YAML, Origin, Via
 from .check import Report, Unchecked, read_log, report_on, set_up_with
 
@@ -31,10 +31,13 @@ def check_any(
         if is_one:
             option = inputs.naming
             raise InputError(
-                f"{option('log')} and {option('explain')} are for one run; give one file"
+                f"{option('log')} and {option('explain')} are for one run; give one config or script"
             )
         return _report_on_each(inputs, paths, skip_unknown, track), None
-    every = [inputs.settings()] if is_one else list(inputs.settings_of_each_run())
+    try:
+        every = [inputs.settings()] if is_one else list(inputs.settings_of_each_run())
+    except Spoilt as error:
+        return _refused(error, str(paths[0]), is_fault=True), None
     if len(every) > 1:
         return _joined([_report_on_run(settings, str(paths[0])) for settings in every]), None
     logged = read_log(log)
@@ -108,6 +111,12 @@ def _report_on_run(settings: Settings, file: str) -> Report:
 
 
 def _refused(error: InputError, file: str, is_fault: bool) -> Report:
+    if isinstance(error, Spoilt):
+        return Report(
+            (as_finding(error.problem),),
+            (Unchecked(file, "the run, as its command is broken"),),
+            (),
+        )
     if isinstance(error, Missing) or not is_fault:
         return Report(findings=(), unchecked=(Unchecked(file, str(error)),), notes=())
     origin = error.origin if isinstance(error, Rejected) else Origin("", Via.KEY, YAML, file)

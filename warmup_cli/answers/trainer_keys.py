@@ -174,7 +174,9 @@ def _read_back(
     changes: list[tuple[Origin, object]] = [(origin, None) for origin in keys.removed]
     changes += [(source.origin(key), value) for key, value in keys.values.items()]
     merged = source.files.edited(changes).open(source.path)
-    read = read_as(recipe.reader if recipe else printing.reader, merged, recipe and recipe.script)
+    read = read_as(
+        recipe.reader if recipe else printing.reader, merged, recipe.script if recipe else None
+    )
 
     outside = Layer("the options")
     for field in _OF_THE_DATA_AND_GPUS:

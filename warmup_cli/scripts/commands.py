@@ -62,11 +62,19 @@ class Launched:
     def runs(self, asked: Asked) -> list[ScriptedRun]:
         """Empty if the command does not train. Raises if it seems to, but cannot be read."""
         reader = self._reader(asked.option)
-        is_followed = not self._launch.framework and (
-            not reader or reader.framework in _READ_BY_TRAINER
+        is_its_own = (
+            reader
+            and reader.framework not in _READ_BY_TRAINER
+            and sign_of(self._source(), reader.signs)
         )
-        program = self._program(is_trusting=reader is not None) if is_followed else None
-        if program and (runs := program.runs(asked)):
+        is_followed = not self._launch.framework and not is_its_own
+        program = (
+            self._program(is_trusting=bool(reader and reader.framework in _READ_BY_TRAINER))
+            if is_followed
+            else None
+        )
+        runs = program.runs(asked) if program else []
+        if program and runs and not (reader and any(run.script.hidden_by for run in runs)):
             return [self._with_flags(run, program) for run in runs]
         if reader and not self._parses_them_itself:
             return [self._by_flags(reader)] if self._trains() else []
@@ -159,9 +167,12 @@ class Launched:
             "model", "dataset", "train_micro_batch_size_per_gpu"
         )
         try:
-            return megatron if is_megatron else recognise(source, option)
+            reader = megatron if is_megatron else recognise(source, option)
         except NotRead:
             return None
+        # A script's own flags share many words with frameworks that have commands of their own.
+        is_sure = self._config or sign_of(source, reader.signs)
+        return reader if is_sure or reader.framework in (*_READ_BY_TRAINER, "timm") else None
 
     def _trains(self) -> bool:
         source = self._source()
@@ -183,18 +194,21 @@ class Launched:
         return ScriptedRun(reader, self._document(reader.framework), script)
 
     def _remarks(self) -> Iterator[Remark]:
-        command = self._command
         for word in self._flags.unset:
             yield f"{why_unknown(word, str(self._path))}, so it is taken to add no flag"
+        yield from filter(None, [self.broken()])
+
+    def broken(self) -> Problem | None:
+        command = self._command
         lost = [flag.written for flag in read_flags(command.lost).named.values()]
         if command.broken_at and lost:
             more = f" and {len(lost) - _MOST_LOST_FLAGS} more" if lost[_MOST_LOST_FLAGS:] else ""
             origin = Origin("", Via.KEY, FLAGS).as_written(Written("", FLAGS, command.broken_at))
             is_missing = "missing" in command.broken_by
-            yield Problem(
+            return Problem(
                 Code.BROKEN_COMMAND,
                 f"The command ends at {command.broken_by}, so it never gets"
-                f" {', '.join(lost[:_MOST_LOST_FLAGS])}{more}. The plan is of what bash passes.",
+                f" {', '.join(lost[:_MOST_LOST_FLAGS])}{more}.",
                 [
                     advise(
                         "end the line with a backslash"
@@ -204,6 +218,7 @@ class Launched:
                 ],
                 origin,
             )
+        return None
 
     # The Python file
 

@@ -12,7 +12,7 @@ from ..sources.python.containers import entries
 from ..sources.python.evaluator import follow
 from ..sources.python.machine import Launch, Machine
 from ..sources.python.values import Value, plain
-from ..sources.values import PYTHON, Written
+from ..sources.values import PYTHON, Unknown, Written
 
 _MODELS = {
     **dict.fromkeys(("transformers", "trl", "unsloth", "sentence_transformers"), hf.model),
@@ -37,7 +37,22 @@ class Program:
 
     def __init__(self, files: Files, path: Path, launch: Launch, gpus: Gpus | None = None) -> None:
         self.machine = follow(files, path, launch, _model, _has_run)
-        self.gpus = gpus if gpus and gpus.is_launched else self._visible() or gpus
+        is_launched = gpus and gpus.is_launched
+        self.gpus = gpus if is_launched else self._spawned(self._visible() or gpus)
+
+    def _spawned(self, visible: Gpus | None) -> Gpus | None:
+        """The script may start its own processes, most often one for each GPU that it sees."""
+        if (processes := self.machine.processes) is None:
+            return visible
+        written = Written(
+            processes.variable.name if processes.variable else "nprocs",
+            PYTHON,
+            processes.site.place,
+        )
+        if number := plain(processes, int):
+            return Gpus(number, written)
+        why = Unknown(f"the script starts {processes.site.text} processes")
+        return visible._replace(is_launched=True) if visible else Gpus(why, written)
 
     def _visible(self) -> Gpus | None:
         environment = self.machine.modules.environment(self.machine)

@@ -9,6 +9,7 @@ from ..core.errors import InputError, Missing, NoSetup, NotRead, Unreadable
 from ..frameworks.reading import read_as
 from ..frameworks.recipe import Recipe
 from ..frameworks.script import Asked, ScriptedRun
+from ..settings.remarks import Spoilt
 from ..sources.files import Files
 from ..sources.kinds import FileKind
 from ..sources.values import Place
@@ -30,7 +31,16 @@ class ScriptFile:
         source = self._files.with_document(self._path, run.document).open(self._path)
         is_loop = run.script.kind == "training loop"
         script = run.script if is_loop else run.script._replace(kind=self._kind.value)
-        return read_as(run.reader, source, script)
+        try:
+            return read_as(run.reader, source, script)
+        except Missing:
+            self._raise_if_broken()
+            raise
+
+    def _raise_if_broken(self) -> None:
+        """Lost flags may be why no run can be read."""
+        for problem in filter(None, (command.broken() for command in self._commands)):
+            raise Spoilt(problem)
 
     def runs(self, asked: Asked) -> list[ScriptedRun]:
         """At least one."""
@@ -47,10 +57,9 @@ class ScriptFile:
                 runs += command.runs(asked)
             except Missing as refusal:
                 refusals.append(refusal)
-        if refusals and not runs:
-            raise refusals[0]
         if not runs:
-            raise self._no_run()
+            self._raise_if_broken()
+            raise refusals[0] if refusals else self._no_run()
         notes = [f"another command is not read: {refusal}" for refusal in refusals[:3]]
         return [
             run._replace(script=run.script._replace(remarks=[*run.script.remarks, *notes]))

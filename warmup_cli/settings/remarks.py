@@ -110,4 +110,12 @@ class Rejected(InputError):
         self.origin = origin
 
 
+class Spoilt(InputError):
+    """A file that cannot be read because of a problem, which `check` reports as a finding."""
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(f"{problem.origin.place if problem.origin else ''}: {problem.message}")
+        self.problem = problem
+
+
 Remark = Problem | str  # a plain text is a note

@@ -60,7 +60,7 @@ def read_flags(words: Sequence[Word]) -> Flags:
             for written in _ANY_FLAG.findall(" ".join(gap.options)):
                 doubt = why_unknown(word, word[0].place.file)
                 named[name_of(written)] = Flag(written, word, [], doubt)
-        elif text.strip("\0") not in ("", "--") or not gap and not first_gap(word) or expects_value:
+        elif expects_value or text.strip("\0") not in ("", "--") or not first_gap(word):
             values.append(word)
         elif is_unset(word):
             unset.append(word)

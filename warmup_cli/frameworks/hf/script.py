@@ -127,6 +127,11 @@ def _reset(machine: Machine, arguments: Instance, given: Arguments) -> Value:
 def _take(machine: Machine, trainer: Instance, given: Arguments) -> Value:
     listed = (each for each in given.positional if any(map(_is_arguments, arms(each))))
     trainer.slots["args"] = given.keywords.get("args") or next(listed, None) or given.rest or NONE
+    trainer.slots |= (
+        dict.fromkeys(("optimizer", "lr_scheduler"), NONE)
+        if "optimizers" not in given.keywords
+        else {}
+    )
     trainer.slots[_take] = _Given(given)
     return _record(machine, trainer, stage=1)
 

@@ -37,6 +37,14 @@ from ..torch.sizes import Sized, written
 
 _DEFAULTS = {"max_epochs": None, "max_steps": -1, "accumulate_grad_batches": 1, "num_nodes": 1}
 _EPOCHS_BY_DEFAULT = 1000
+_UNSHARDED = {"use_distributed_sampler": False, "replace_sampler_ddp": False, "strategy": "dp"}
+_CHANGE_THE_BATCHES = (
+    "GradientAccumulationScheduler",
+    "BatchSizeFinder",
+    "scale_batch_size",
+    "tune",
+)
+_CHANGE_THE_LR = ("StochasticWeightAveraging", "LearningRateFinder", "lr_find", "tune")
 _TAKES_OVER = ("optimizer_step", "lr_scheduler_step")
 
 
@@ -138,6 +146,7 @@ def fits(machine: Machine) -> Iterator[tuple[Event, Fit]]:
 
 class _Fitting(Sized):
     fit: Fit
+    has_own_launcher = True
 
     def of_other(self, value: Value) -> Any:
         if not (isinstance(value, Opaque) and value.parent is self.fit.instance):
@@ -219,11 +228,33 @@ def _run(fit: Fit, event: Event, solver: Sized) -> ScriptedRun:
             del found.data[key.name]
     if solver.setting(trainer["max_epochs"]) is None and keys.STEPS.name not in found.data:
         found.data[keys.EPOCHS.name] = _EPOCHS_BY_DEFAULT
+    if changer := _changes_the_batches(fit, solver):
+        rows = Rows(event.site.place, changer, is_hidden=True)
     if fit.taken_over_by.startswith("automatic"):
         found.data[keys.HABITS] = Unknown(f"the steps cannot be counted under {fit.taken_over_by}")
         found.data.pop(keys.EPOCHS.name, None)
     _read_optimizers(found, fit, event)
+    if changer := _used(_CHANGE_THE_LR, solver):
+        found.put(
+            keys.SCHEDULER, Unknown(f"{event.site.place}: {changer} changes the LR"), event.site
+        )
+        found.put(keys.LR.name, Unknown(f"{changer} may change it"), event.site)
+        found.data.pop(keys.AT_ANY_LENGTH, None)
     return found.as_run("Lightning", event.site, rows, solver.gpus)
+
+
+def _used(names: Sequence[str], solver: Sized) -> str:
+    calls = (e.subject for e, _ in events_in(solver.machine.trace) if solver.happens(e.guards))
+    return next((c.called for c in calls if isinstance(c, Opaque) and c.called in names), "")
+
+
+def _changes_the_batches(fit: Fit, solver: Sized) -> str:
+    loader = loader_of(fit.loader, solver)
+    if solver.setting(solver.machine.world_size) != 1 and not (loader and loader.is_sharded):
+        for name, value in _UNSHARDED.items():
+            if solver.setting(fit.trainer.get(name)) == value:
+                return f"{name}={value!r}"
+    return _used(_CHANGE_THE_BATCHES, solver)
 
 
 def _read_optimizers(found: Keys, fit: Fit, event: Event) -> None:

@@ -9,18 +9,20 @@ from ...sources.python.attributes import defined
 from ...sources.python.calls import call
 from ...sources.python.containers import Cut
 from ...sources.python.solving import NotKnown
-from ...sources.python.trace import Kind, events_in
+from ...sources.python.trace import Carried, Kind, events_in
 from ...sources.python.values import (
     NONE,
+    ONE_FOR_EACH,
+    REST,
     Arguments,
     Either,
     Formula,
     Instance,
-    Known,
     Mapped,
     Opaque,
     Tuple,
     Value,
+    parts,
     plain,
 )
 from ..script import Rows
@@ -36,10 +38,10 @@ Change = Callable[[Count], int]
 _KEEP_THE_ROWS = frozenset(
     """map shuffle with_format with_transform remove_columns rename_column rename_columns
     select_columns cast cast_column class_encode_column add_column flatten flatten_indices sort
-    reset_index copy tolist to_list to_numpy to_pandas astype apply float long to""".split()
+    reset_index copy tolist to_list to_numpy to_pandas iterrows itertuples astype apply float long to""".split()
 )
 _WRAP_THE_ROWS = frozenset(
-    """TensorDataset from_pandas from_list tensor as_tensor from_numpy array asarray list
+    """TensorDataset from_pandas from_list from_dict tensor as_tensor from_numpy array asarray list
     LongTensor FloatTensor Tensor DataFrame""".split()
 )
 _MAY_DROP_ROWS = ("filter", "select", "train_test_split", "random_split", "Subset", "shard")
@@ -51,7 +53,7 @@ _LONGEST = 60  # steps from a dataset back to its source
 
 class Lineage(NamedTuple):
     source: tuple[Value, object]  # what was loaded, and which split of it
-    changes: tuple[tuple[Opaque, Change], ...] = ()  # the first is the last to be made
+    changes: tuple[tuple[Value, Change], ...] = ()  # the first is the last to be made
 
     def rows(self, loaded: Count) -> int:
         if not self.changes:
@@ -66,7 +68,7 @@ class _Step(NamedTuple):
 
 
 def lineage_of(value: Value, solver: "Sized") -> Lineage:
-    changes: list[tuple[Opaque, Change]] = []
+    changes: list[tuple[Value, Change]] = []
     part: object = None
     for _ in range(_LONGEST):
         value = solver.chosen(value)
@@ -76,7 +78,7 @@ def lineage_of(value: Value, solver: "Sized") -> Lineage:
                 return Lineage(yes.source, (*changes, *yes.changes))
         if not (step := _step_back(value, part, solver)):
             break
-        if step.change and isinstance(value, Opaque):
+        if step.change:
             changes.append((value, step.change))
         if step.earlier is value:
             break
@@ -87,6 +89,12 @@ def lineage_of(value: Value, solver: "Sized") -> Lineage:
 def _step_back(value: Value, part: object, solver: "Sized") -> _Step | None:
     if isinstance(value, Mapped) and part in value.items:
         return _Step(value.items[part])
+    if isinstance(value, Mapped) and value.items and part is None:  # columns
+        return _Step(next(iter(value.items.values())))
+    if isinstance(value, Tuple) and value.items and part is None:
+        return _Step(value, change=lambda rows: len(value.items))
+    if isinstance(value, Carried):
+        return _by_appending(value) if part is None else None
     if isinstance(value, Instance) and part is None:
         return _by_its_length(value, solver)
     if not isinstance(value, Opaque) or value.parent is None:
@@ -102,9 +110,22 @@ def _step_back(value: Value, part: object, solver: "Sized") -> _Step | None:
         )
     if value.key == "dataset" and (loader := loader_of(value.parent, solver)):
         return _Step(loader.dataset)
-    if value.key in ("values", "iloc"):
+    if value.key in ("values", "iloc", ONE_FOR_EACH):
         return _Step(value.parent)
     return _Step(value.parent, value.key) if isinstance(value.key, str | int) else None
+
+
+def _by_appending(items: Carried) -> _Step | None:
+    """A list that starts empty, and to which each round of a loop adds one item."""
+    added, source = items.next, items.loop.source
+    is_one_more = isinstance(added, Opaque) and added.parent is items and added.key == 1
+    is_whole = all(event.kind is not Kind.EXIT for event, _ in events_in(items.loop.body))
+    if not (is_one_more and is_whole and source and getattr(items.first, "items", None) == []):
+        return None
+    is_by_index = isinstance(source, Formula) and [
+        getattr(each, "function", None) for each in source.operands
+    ] == [len]
+    return _Step(parts(parts(source)[0])[0] if is_by_index else source)
 
 
 def _by_its_length(dataset: Instance, solver: "Sized") -> _Step | None:
@@ -128,7 +149,8 @@ def _changed(earlier: Value, change: Change, size: Value | None, solver: "Sized"
 def _of_call(value: Opaque, given: Arguments, part: object, solver: "Sized") -> _Step | None:
     name, receiver, first = value.called, value.receiver, given.get(0, "dataset", "data")
     if receiver and name in _KEEP_THE_ROWS and not regroups(value):
-        return _Step(value.held[part]) if part in value.held else _Step(receiver, part)
+        held = value.held.get(part) or value.held.get(REST) if part else None
+        return _Step(held) if held else _Step(receiver, part)
     if name == "DatasetDict":
         return _Step(first or Mapped(given.keywords), part)
     if name == "load_dataset" and part is None:
@@ -215,7 +237,7 @@ def rows_of_run(lineage: Lineage, solver: "Sized") -> Rows:
     if not lineage.changes or (samples := solver.asked.samples) is None:
         return rows
     last = lineage.changes[0][0].site.place
-    names = dict.fromkeys(change.called or "a slice" for change, _ in lineage.changes[::-1])
+    names = dict.fromkeys(_name_of(change) for change, _ in lineage.changes[::-1])
     by = f"{' and '.join(names)} ({last.beside(solver.machine.file)})"
     try:
         return rows._replace(place=last, by=by, kept=int(lineage.rows(lambda: samples)))
@@ -223,10 +245,14 @@ def rows_of_run(lineage: Lineage, solver: "Sized") -> Rows:
         return rows._replace(place=last, by=by, is_hidden=True)
 
 
+def _name_of(change: Value) -> str:
+    return change.called or "a slice" if isinstance(change, Opaque) else "the list of examples"
+
+
 def _note_on_other_changes(lineage: Lineage, solver: "Sized") -> str:
     source, _ = lineage.source
     name = source.called if isinstance(source, Opaque) else ""
-    if name in _LOADS or isinstance(source, Known):
+    if name in _LOADS and isinstance(source, Opaque) and not source.stored:
         return ""
     applied = [change for change, _ in lineage.changes]
     calls = (event for event, _ in events_in(solver.machine.trace) if event.kind is Kind.CALL)

@@ -169,7 +169,8 @@ def runs_of_loops(machine: Machine, asked: Asked, gpus: Gpus | None) -> Iterator
         if any(nests):
             solver = Sized(machine, asked, gpus)
             solver.optimizers = [optimizer]
-            yield _LoopReader(solver, optimizer, [event for event, _ in updates], nests).run()
+            events = [event for event, _ in updates]
+            yield _LoopReader(solver, optimizer, events, nests, is_repeated=bool(made_in)).run()
 
 
 def why_no_loop(machine: Machine) -> str:
@@ -190,10 +191,12 @@ class _LoopReader:
         optimizer: Opaque,
         updates: Sequence[Event],
         nests: Sequence[tuple[Loop, ...]],
+        is_repeated: bool,
     ) -> None:
         self.solver = solver
         self.optimizer = optimizer
         self.nests = nests
+        self.is_repeated = is_repeated  # an outer loop makes the optimizer anew
         self.nest = max(nests, key=len)
         self.site = updates[0].site
         self.keys = Keys(solver)
@@ -220,6 +223,8 @@ class _LoopReader:
             found.data.pop(keys.EPOCHS.name, None)
             found.put(keys.SCHEDULER, Unknown(f"{self.site.place}: the loop {unclear}"), self.site)
         gpus = self.solver.gpus
+        if gpus and accelerator and not gpus.is_launched:
+            gpus = gpus._replace(number=1)
         if self.loader and not (self.loader.is_sharded or accelerator or self.loader.hidden_by):
             found.data[keys.SEES_ALL_ROWS] = True
             gpus = gpus if gpus and isinstance(gpus.number, int) else None
@@ -230,11 +235,16 @@ class _LoopReader:
     @property
     def _has_epochs(self) -> bool:
         """A lone loop over a range counts steps."""
-        return len(self.nest) > 1 or not (self.nest[0].source is None or _range_of(self.nest[0]))
+        is_counted = self.nest[0].source is None or _range_of(self.nest[0])
+        return len(self.nest) > 1 or self.loader is not None or not is_counted
 
     def _read_batches(self) -> Rows:
         solver, found, inner = self.solver, self.keys, self.nest[-1]
-        source = solver.loader = inner.source and solver.chosen(inner.source)
+        source = inner.source and solver.chosen(inner.source)
+        counted = [_measured(each) for each in parts(source)] if source and _range_of(inner) else []
+        if len(counted) == 1 and counted[0] and loader_of(counted[0], solver):  # range(len(loader))
+            source = solver.chosen(counted[0])
+        solver.loader = source
         self.loader = loader_of(source, solver) if source else None
         periods = self.rehearsal.periods
         solver.replace_batch(self.loader and self.loader.batch, periods)
@@ -248,9 +258,7 @@ class _LoopReader:
         self.keys.put(keys.BATCH.name, Unknown(why), inner.site, "the batch size")
         if not self._has_epochs or not (counted := _range_of(inner)):
             return Rows()
-        lengths = [
-            parts(part)[0] for part in within(counted) if getattr(part, "function", None) is len
-        ]
+        lengths = list(filter(None, map(_measured, within(counted))))
         rows = self.solver.rows(lengths[0] if lengths else None)
         batches = self.solver.setting(Formula(len, [counted]), inner.site.file)
         self.keys.put(keys.BATCHES.name, batches, inner.site, "the number of batches")
@@ -259,8 +267,7 @@ class _LoopReader:
     # The length
 
     def _read_length(self) -> None:
-        if len(self.nest) > 2 or any(nest != self.nest[: len(nest)] for nest in self.nests):
-            raise Unclear("is not one loop over epochs with one over batches inside it")
+        self._require_usual_nest()
         self.rehearsal.require_repeating(self.rehearsal.updates)
         self._rehearse_updates()
         outer = self.nest[0]
@@ -272,6 +279,21 @@ class _LoopReader:
         if not self.keys.data.keys() & {keys.EPOCHS.name, keys.STEPS.name} and limit is None:
             why = Unknown(f"the loop on {outer.site.text} is no range")
             self.keys.put(keys.EPOCHS.name, why, outer.site, "the number of epochs")
+
+    def _require_usual_nest(self) -> None:
+        if any(nest != self.nest[: len(nest)] for nest in self.nests):
+            raise Unclear("is not the only one that steps this optimizer")
+        if len(self.nest) > 2:
+            raise Unclear("has more levels than epochs and batches")
+        if self.is_repeated and len(self.nest) == 1:
+            raise Unclear("has a new optimizer for each pass")
+        for call, event, loops in _calls(self.solver.machine):
+            is_inside = self.nest[0] in loops and not is_harmless(call)
+            if is_inside and self._takes_optimizer(call, event):
+                if any(loader_of(each, self.solver) for each in event.arguments.every()):
+                    raise Unclear(
+                        f"hands its optimizer and a loader to {call.called}, which is not followed"
+                    )
 
     def _rehearse_updates(self) -> None:
         period = self.keys.data.get(keys.ACCUM.name, 1)
@@ -461,6 +483,10 @@ class _LoopReader:
                 or _LEAVES_THE_LR.search(call.called)
                 or (is_harmless(call) and call.called != "__init__")
             )
+            if is_handed and call.called == "__init__":
+                return (
+                    f"{event.site.place}: the curve of the script's own scheduler is not known here"
+                )
             if is_handed and not is_aside:
                 return f"{event.site.place}: {event.site.text.partition('(')[0]} is not followed, and may set the LR"
         return ""
@@ -518,6 +544,11 @@ class _LoopReader:
                 if performance.was_stepped:
                     return clock
         raise Unclear("ticks in a pattern that is not known here")
+
+
+def _measured(value: Value) -> Value | None:
+    """The x of `len(x)`."""
+    return value.operands[0] if isinstance(value, Formula) and value.function is len else None
 
 
 def _range_of(loop: Loop) -> Formula | None:

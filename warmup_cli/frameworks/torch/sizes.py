@@ -21,6 +21,8 @@ _IS_DISTRIBUTED = ("is_initialized", "is_torchelastic_launched")
 
 
 class Sized(Solver):
+    has_own_launcher = False
+
     def __init__(self, machine: Machine, asked: Asked, gpus: Gpus | None) -> None:
         super().__init__()
         self.machine = machine
@@ -45,7 +47,7 @@ class Sized(Solver):
         asked, passes = self.asked, self.asked.accum
         self.replace(batch, asked.batch)
         if asked.global_batch and isinstance(size := self.setting(batch), int) and size > 0:
-            world = self.setting(self.machine.world_size)
+            world = self.asked.world_size or (self.gpus.number if self.gpus else 1)
             passes = (
                 asked.global_batch // (size * world) or None if isinstance(world, int) else None
             )
@@ -61,9 +63,11 @@ class Sized(Solver):
     def of_other(self, value: Value) -> Any:
         machine = self.machine
         if value is machine.is_distributed:
-            return self.gpus.is_launched if self.gpus else self.world() > 1
+            return bool(self.gpus and self.gpus.is_launched) or (self.asked.world_size or 1) > 1
         if value is machine.world_size:
-            return self.world()
+            return (
+                self.world() if self.value(machine.is_distributed) or self.has_own_launcher else 1
+            )
         if not isinstance(value, Opaque):
             raise NotKnown(value)
         if value.called_path.startswith("torch."):
@@ -123,7 +127,12 @@ class Sized(Solver):
         whole = math.floor if self.value(loader.drop_last) else math.ceil
         if loader.is_sharded:
             return int(whole(ceil_div(rows, self.world()) / batch))
-        return int(whole(whole(rows / batch) / (self.world() if loader.accelerator else 1)))
+        return int(
+            whole(
+                whole(rows / batch)
+                / (self.value(self.machine.world_size) if loader.accelerator else 1)
+            )
+        )
 
     # For the readers of runs
 

@@ -146,14 +146,19 @@ def member(machine: Machine, parent: Value, key: object) -> Value:
     if isinstance(parent, Opaque) and key in parent.methods:
         return parent.methods[key]
     stored = parent.stored if isinstance(parent, Opaque) else None
-    return otherwise(stored and machine.read(stored, key), lambda: child(machine, parent, key))
+    value = stored and (machine.read(stored, key) or machine.read(stored, REST))
+    return otherwise(value, lambda: child(machine, parent, key))
 
 
 def store(machine: Machine, parent: Value, key: object, value: Value) -> None:
     machine.record(Kind.STORE, child(machine, parent, key))
-    if isinstance(parent, Opaque) and not parent.path and isinstance(key, str):
-        parent.stored = parent.stored or Box(born=0)
+    if not isinstance(parent, Opaque) or parent.path:
+        return
+    parent.stored = parent.stored or Box(born=0)
+    if isinstance(key, str):
         machine.write(parent.stored, key, value)
+    elif isinstance(key, Opaque) and parent in key.lineage():  # for each of its keys
+        machine.write(parent.stored, REST, value)
 
 
 def item(machine: Machine, container: Value, index: Value) -> Value:
@@ -288,7 +293,8 @@ def _extending(more: Callable[[Machine, Value], Sequence[Value] | None]) -> "Met
     def method(machine: Machine, box: Box, arguments: Arguments) -> Value:
         items, added = items_of(machine, box), more(machine, arguments.get(0) or NONE)
         if items is None or added is None:
-            machine.write(box, ITEMS, machine.made(Opaque()))
+            longer = Opaque(parent=machine.read(box, ITEMS), key=len(added) if added else None)
+            machine.write(box, ITEMS, machine.made(longer))
         else:
             machine.write(box, ITEMS, _contents(machine, [*items, *added]))
         return NONE

@@ -22,6 +22,7 @@ from .solving import computed, negated
 from .values import (
     FALSE,
     NONE,
+    ONE_FOR_EACH,
     REST,
     Arguments,
     Box,
@@ -264,7 +265,8 @@ def _comprehension(
     with machine.inside(Scope(machine.now(), machine.scope, machine.unit), machine.unit):
         gather(node.generators)
     if unknown:
-        return Opaque(parent=unknown[0], key=node)
+        is_one_for_each = len(node.generators) == 1 and not node.generators[0].ifs
+        return Opaque(parent=unknown[0], key=ONE_FOR_EACH if is_one_for_each else None)
     if not isinstance(node, ast.DictComp):
         return new_list(machine, results)
     box: Dict = new_dict(machine, {})

@@ -70,6 +70,7 @@ class Machine:
         self.running: list[Function] = []
         self.defined: list[Function] = []
         self.trace: list[Event | Loop] = []
+        self.processes: Value | None = None  # that the script itself starts
         # A launcher of several processes sets variables such as RANK.
         self.is_distributed = self.made(Opaque("which depends on how the script is launched"))
         self.world_size = self.made(Opaque("which depends on the number of processes"))
@@ -258,10 +259,10 @@ class Machine:
                 raise self.budget.refusal("has a loop too tangled to follow")
             for (box, key), old in changed.items():
                 if old is None:
-                    del box.slots[key]
+                    box.slots.pop(key, None)
                 elif (box, key) in new:
                     box.slots[key] = old
-                    carried[box, key] = symbol = Carried(self.narrowed(old))
+                    carried[box, key] = symbol = Carried(self.narrowed(old), loop)
                     symbol.site = box.sites[key]
                     self.write(box, key, symbol, symbol.site)
             for (box, key), symbol in carried.items():

@@ -90,7 +90,7 @@ def _len(machine: Machine, arguments: Arguments) -> Value:
         if isinstance(value, Known):
             return computed(len, value)
         items = items_of(machine, value)
-        return Formula(len, [value]) if items is None else Known(len(items))
+        return Formula(len, [frozen(machine, value)]) if items is None else Known(len(items))
 
     return machine.each(_first(arguments), length)
 
@@ -304,6 +304,7 @@ def _running(positional: Callable[[Machine, Arguments], list[Value]]) -> Model:
         given = items_of(machine, arguments.get(1, "args") or Tuple([]))
         rest = arguments.get(1, "args") if given is None else None
         first = positional(machine, arguments)
+        machine.processes = arguments.get(2, "nprocs", "num_processes")
         function = arguments.get(0, "fn", "function") or NONE
         return call(machine, function, Arguments([*first, *(given or ())], rest=rest))
 

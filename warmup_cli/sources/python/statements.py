@@ -29,6 +29,7 @@ from .values import (
     Opaque,
     Tuple,
     Value,
+    named_site,
 )
 
 _MOST_UNROLLED = 64  # rounds of a loop over a list
@@ -207,24 +208,37 @@ def _with(machine: Machine, node: ast.With) -> None:
 
 
 def _try(machine: Machine, node: ast.Try) -> None:
-    """The body is taken to run to its end. What a handler sets may hold instead."""
-    body = machine.loops[-1][0].body if machine.loops else machine.trace
-    run(machine, node.body)
+    """Either the body runs to its end, or a handler runs in its place."""
     only_imports = all(isinstance(each, ast.Import | ast.ImportFrom) for each in node.body)
-    for handler in () if only_imports else node.handlers:
-        machine.node = handler.type or node
-        fails, recorded = machine.made(Opaque("which only run time decides")), len(body)
-        guards = list(machine.guards)
-        machine.branch(fails, lambda: _handle(machine, handler), lambda: NONE)  # noqa: B023
-        del body[recorded:]
-        machine.guards = guards
-    run(machine, [*node.orelse, *node.finalbody])
+    handlers = [
+        handler
+        for handler in node.handlers
+        if not only_imports and getattr(handler.type, "id", "") != "KeyboardInterrupt"
+    ]
+
+    def attempt(at: int) -> Value:
+        if at == len(handlers):
+            return run(machine, [*node.body, *node.orelse])
+        fails = Opaque()
+        fails.site = named_site("the try", machine.unit._replace(node=node).place)
+        return machine.branch(
+            fails, lambda: _handle(machine, handlers[at]), lambda: attempt(at + 1)
+        )
+
+    attempt(0)
+    run(machine, node.finalbody)
 
 
 def _handle(machine: Machine, handler: ast.ExceptHandler) -> Value:
+    """What it sets counts. A run that it starts is a second attempt, and does not."""
+    body = machine.loops[-1][0].body if machine.loops else machine.trace
+    recorded = len(body)
     if handler.name:
         bind(machine, handler.name, machine.made(Opaque(parent=Opaque(path="builtins"))))
-    return run(machine, handler.body)
+    try:
+        return run(machine, handler.body)
+    finally:
+        del body[recorded:]
 
 
 def _match(machine: Machine, node: ast.Match, subject: Value | None = None, at: int = 0) -> Value:

@@ -44,9 +44,10 @@ class Event(NamedTuple):
 class Carried(Opaque):
     """A variable at the start of a loop's round."""
 
-    def __init__(self, first: Value) -> None:
+    def __init__(self, first: Value, loop: "Loop") -> None:
         super().__init__("which changes in a loop")
         self.first = first
+        self.loop = loop
         self.next: Value = self
 
 

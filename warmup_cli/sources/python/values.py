@@ -144,6 +144,7 @@ class Box(Value):
 
 REST = object()  # the slot for the keys that code which was not followed may have added
 ITEMS = object()  # the one slot of a list
+ONE_FOR_EACH = object()  # the key of a list that has an item for each of its parent's
 ABSENT = Known(None)  # in a branch in which a key was not set
 NONE, TRUE, FALSE = Known(None), Known(True), Known(False)
 

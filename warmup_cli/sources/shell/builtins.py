@@ -41,10 +41,10 @@ def _jump(kind: str) -> Builtin:
 
 def _exit(shell: "Shell", words: Sequence[Word], place: Place) -> Truth:
     """A script that stops for want of its arguments is read on, as if it had unknown ones."""
-    if shell.is_sure_and_at_top and words and known(words[0]) not in ("0", None):
-        if shell.has_tested_outside_values:
-            shell.go_on_with_unknown_arguments(place)
-            return True
+    is_failure = words and known(words[0]) not in ("0", None)
+    if is_failure and shell.is_sure_and_at_top and shell.has_tested_outside_values:
+        shell.go_on_with_unknown_arguments()
+        return True
     raise Jump("exit")
 
 

@@ -111,7 +111,7 @@ class Shell:
     def script_named(self, name: str) -> tuple[str, str] | None:
         return self._find_script(name, self.variables.folder)
 
-    def go_on_with_unknown_arguments(self, place: Place) -> None:
+    def go_on_with_unknown_arguments(self) -> None:
         self.needs_arguments = True
         for name, elements in list(self.variables.values.items()):
             if (word := elements.get("0")) and is_unset(word):
