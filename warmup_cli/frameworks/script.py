@@ -48,12 +48,12 @@ class Rows(NamedTuple):
 
 
 class Script(NamedTuple):
-    kind: str
     place: Place  # where it starts the run
     gpus: Gpus | None = None
     rows: Rows = Rows()
     remarks: Sequence[Remark] = ()
     hidden_by: str = ""  # why any key that seems absent may be set
+    kind: str = "script"  # of the file
 
     def change_rows(self, recipe: Recipe) -> None:
         place, by, kept, is_hidden, note = self.rows

@@ -12,7 +12,7 @@ from ..frameworks.others import other_framework, sign_of
 from ..frameworks.reading import recognise
 from ..frameworks.recipe import ConfigReader
 from ..frameworks.registry import reader_of
-from ..frameworks.script import Asked, Rows, Script, ScriptedRun
+from ..frameworks.script import Asked, Script, ScriptedRun
 from ..frameworks.spellings import sets_a_run, suggested_options
 from ..settings.naming import Naming
 from ..settings.quantities import literal
@@ -185,7 +185,6 @@ class Launched:
         if self._no_config and self._launch.framework:
             raise Missing(f"{self._command.place}: {self._no_config}")
         script = Script(
-            "launch script",
             self._command.place,
             self._launch.gpus,
             remarks=list(self._remarks()),
@@ -276,9 +275,7 @@ class Launched:
     def _with_flags(self, run: ScriptedRun, program: "Program") -> ScriptedRun:
         """What the Python file makes of the flags, beside those that it leaves as they are."""
         flags, document = self._document(), run.document
-        script = run.script._replace(
-            kind="launch script", remarks=[*self._remarks(), *run.script.remarks]
-        )
+        script = run.script._replace(remarks=[*self._remarks(), *run.script.remarks])
         if not program.parses_trainer_flags or run.reader.framework not in _READ_BY_TRAINER:
             return run._replace(script=script)
         data, written = dict(flags.data), dict(flags.written)
@@ -289,8 +286,10 @@ class Launched:
             )
             if not is_as_passed:
                 data[key], written[key,] = value, document.written[key,]
-        if data.keys() & _CHANGE_THE_ROWS:
-            script = script._replace(rows=Rows())
+        for key in data.keys() & _CHANGE_THE_ROWS:  # the script shows what it does with them
+            if data.pop(key) and script.rows.kept is None and not script.rows.note:
+                note = f"what --{key} does is not known, so {{N}} is taken as the rows left"
+                script = script._replace(rows=script.rows._replace(note=note))
         return run._replace(document=flags._replace(data=data, written=written), script=script)
 
     def _refuse_if_training(self, option: Naming, program: "Program | None") -> None:

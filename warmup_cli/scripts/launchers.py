@@ -305,14 +305,26 @@ def _launch(words: Sequence[Word], context: _Context) -> Launch | None:
         ),
         None,
     )
-    if first not in _WRAPPERS or at is None:
+    if at is None:
         return None
+    if first not in _WRAPPERS:
+        return _by_other_launcher(words, at)
     assigned = ((_ASSIGNMENT.match(spelled(word)), word) for word in words[1:at])
     more = {found[1]: after(word, found.end()) for found, word in assigned if found}
     command = context.command._replace(environment={**context.command.environment, **more})
     spawner = next((n for n in range(at) if spelled(words[n]) in _START_A_TASK_EACH), None)
     tasks = None if spawner is None else _tasks(words[spawner:at], context)
     return _launch(words[at:], context._replace(command=command, tasks=tasks))
+
+
+def _by_other_launcher(words: Sequence[Word], at: int) -> Launch | None:
+    """A Python file that is followed by flags is run, whatever stands before it."""
+    has_flags = any(spelled(word).startswith("--") for word in words[at + 1 :])
+    if not spelled(words[at]).endswith(".py") or not has_flags:
+        return None
+    name = spelled(words[0], gap="...")[:40]
+    gpus = Gpus(Unknown(f"{name} is no launcher that is known here"), _written(words[0], name))
+    return Launch(words[at], words[at + 1 :], gpus)
 
 
 def _tasks(words: Sequence[Word], context: _Context) -> Gpus | None:

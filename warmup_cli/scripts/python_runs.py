@@ -69,7 +69,9 @@ class Program:
             *lightning.runs_of_fits(machine, asked, gpus),
             *torch.runs_of_loops(machine, asked, gpus),
         ]
-        is_only_read = own and not any(training.stage for _, training in hf.trainings(machine))
+        is_only_read = own and not any(
+            training.stage == hf.TRAINED for _, training in hf.trainings(machine)
+        )
         return own if is_only_read else [*hf.runs_of_trainers(machine, asked, gpus), *own]
 
     @property

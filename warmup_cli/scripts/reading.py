@@ -29,8 +29,7 @@ class ScriptFile:
 
     def recipe(self, run: ScriptedRun) -> Recipe:
         source = self._files.with_document(self._path, run.document).open(self._path)
-        is_loop = run.script.kind == "training loop"
-        script = run.script if is_loop else run.script._replace(kind=self._kind.value)
+        script = run.script._replace(kind=self._kind.value)
         try:
             return read_as(run.reader, source, script)
         except Missing:

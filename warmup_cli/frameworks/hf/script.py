@@ -32,8 +32,8 @@ from ...sources.source import Document
 from ...sources.values import PYTHON, Unknown
 from ..registry import reader_of
 from ..script import Asked, Gpus, Rows, Script, ScriptedRun
+from ..torch.found import Found
 from ..torch.optimizers import is_optimizer, lr_of
-from ..torch.script import Keys
 from ..torch.sizes import Sized
 from ..trl.config import DEFAULT_LRS, TRAINER
 from .schedule_keys import TYPE
@@ -56,10 +56,13 @@ _OVERRIDES_THE_SCHEDULE = ("create_scheduler", "create_optimizer_and_scheduler")
 _ROLE_OF_ARGUMENTS, _ROLE_OF_TRAINER = "transformers.TrainingArguments", "transformers.Trainer"
 
 
+MADE, TAKEN, TRAINED = range(3)  # how far the script is seen to go with its arguments
+
+
 class Training(NamedTuple):
     """A trainer's arguments, as they were at one moment."""
 
-    stage: int  # 0 if they were only made, 1 if a trainer took them, 2 if it trained
+    stage: int
     arguments: Instance
     values: Mapping[Any, Value]
     sites: Mapping[Any, Site]
@@ -133,7 +136,7 @@ def _take(machine: Machine, trainer: Instance, given: Arguments) -> Value:
         else {}
     )
     trainer.slots[_take] = _Given(given)
-    return _record(machine, trainer, stage=1)
+    return _record(machine, trainer, stage=TAKEN)
 
 
 class _Given(Value):
@@ -142,7 +145,7 @@ class _Given(Value):
 
 
 def _train(machine: Machine, trainer: Instance, given: Arguments) -> Value:
-    _record(machine, trainer, stage=2)
+    _record(machine, trainer, stage=TRAINED)
     return Opaque(parent=Opaque(path="transformers"))
 
 
@@ -234,7 +237,7 @@ def trainings(machine: Machine) -> list[tuple[Event, Training]]:
     found = [(e, e.subject) for e, _ in events_in(machine.trace) if isinstance(e.subject, Training)]
     for event, _ in events_in(machine.trace) if not found else ():
         if isinstance(made := event.subject, Instance) and _is_arguments(made):
-            found.append((event, _snapshot(machine, made, stage=0)))
+            found.append((event, _snapshot(machine, made, stage=MADE)))
     furthest = max((training.stage for _, training in found), default=0)
     return [(event, training) for event, training in found if training.stage == furthest]
 
@@ -247,7 +250,7 @@ def runs_of_trainers(machine: Machine, asked: Asked, gpus: Gpus | None) -> Itera
 
 
 def _run(event: Event, training: Training, solver: Sized) -> ScriptedRun:
-    values, given, found = dict(training.values), training.given, Keys(solver)
+    values, given, found = dict(training.values), training.given, Found(solver)
     sites = {
         **training.sites,
         **{
@@ -273,9 +276,7 @@ def _run(event: Event, training: Training, solver: Sized) -> ScriptedRun:
     if trl:
         found.put(TRAINER, trl, training.arguments.site)
     hidden_by = solver.setting(rest, event.site.file).reason if rest else ""
-    script = Script(
-        "Python script", event.site.place, _gpus(solver), rows, found.remarks, hidden_by
-    )
+    script = Script(event.site.place, _gpus(solver), rows, found.remarks, hidden_by)
     document = Document(found.data, PYTHON, written=found.written)
     return ScriptedRun(reader_of("trl" if trl else "hf"), document, script)
 
@@ -288,7 +289,7 @@ def _gpus(solver: Sized) -> Gpus | None:
     return gpus._replace(number=1) if gpus and not gpus.is_launched and is_spread else gpus
 
 
-def _read_own_parts(found: Keys, training: Training, event: Event) -> None:
+def _read_own_parts(found: Found, training: Training, event: Event) -> None:
     """An optimizer or a scheduler of the script's own replaces what the arguments say."""
     keywords, solver = training.given.keywords, found.solver
     pair = solver.chosen(keywords.get("optimizers", Tuple([NONE, NONE])))

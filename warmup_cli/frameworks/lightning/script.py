@@ -30,9 +30,10 @@ from ...sources.python.values import (
 from ...sources.values import Unknown
 from ..script import Asked, Gpus, Rows, ScriptedRun
 from ..torch import config as keys
+from ..torch.found import Found
 from ..torch.loaders import loader_of
+from ..torch.loop_schedule import made_schedulers, other_hand, stepped_schedulers
 from ..torch.optimizers import is_optimizer
-from ..torch.script import Keys
 from ..torch.sizes import Sized, written
 
 _DEFAULTS = {"max_epochs": None, "max_steps": -1, "accumulate_grad_batches": 1, "num_nodes": 1}
@@ -45,6 +46,13 @@ _CHANGE_THE_BATCHES = (
     "tune",
 )
 _CHANGE_THE_LR = ("StochasticWeightAveraging", "LearningRateFinder", "lr_find", "tune")
+_MAY_SET_THE_LR = (
+    "training_step",
+    "on_train_epoch_start",
+    "on_train_batch_start",
+    "on_train_batch_end",
+    "on_train_epoch_end",
+)
 _TAKES_OVER = ("optimizer_step", "lr_scheduler_step")
 
 
@@ -93,6 +101,8 @@ def _fit(machine: Machine, trainer: Instance, given: Arguments) -> Value:
         is_manual = (
             isinstance(module, Box) and plain(module.slots.get("automatic_optimization")) is False
         )
+        for name in _MAY_SET_THE_LR:  # to see whether they do
+            _hook(machine, module, name)
         machine.node = site
         fitted = Fit(
             {name: frozen(machine, value) for name, value in entries(machine, trainer).items()},
@@ -200,7 +210,7 @@ def _devices(fit: Fit, event: Event, solver: Sized) -> Gpus | None:
 
 
 def _run(fit: Fit, event: Event, solver: Sized) -> ScriptedRun:
-    found, trainer = Keys(solver), fit.trainer
+    found, trainer = Found(solver), fit.trainer
     found.data[keys.TRAINER] = "lightning"
     solver.loader = solver.chosen(fit.loader)
     loader = loader_of(fit.loader, solver)
@@ -231,21 +241,16 @@ def _run(fit: Fit, event: Event, solver: Sized) -> ScriptedRun:
     if changer := _changes_the_batches(fit, solver):
         rows = Rows(event.site.place, changer, is_hidden=True)
     if fit.taken_over_by.startswith("automatic"):
-        found.data[keys.HABITS] = Unknown(f"the steps cannot be counted under {fit.taken_over_by}")
-        found.data.pop(keys.EPOCHS.name, None)
+        found.hide_length(event.site, f"the module sets {fit.taken_over_by}")
     _read_optimizers(found, fit, event)
     if changer := _used(_CHANGE_THE_LR, solver):
-        found.put(
-            keys.SCHEDULER, Unknown(f"{event.site.place}: {changer} changes the LR"), event.site
-        )
+        found.hide_schedule(event.site, f"{changer} changes the LR")
         found.put(keys.LR.name, Unknown(f"{changer} may change it"), event.site)
-        found.data.pop(keys.AT_ANY_LENGTH, None)
     return found.as_run("Lightning", event.site, rows, solver.gpus)
 
 
 def _used(names: Sequence[str], solver: Sized) -> str:
-    calls = (e.subject for e, _ in events_in(solver.machine.trace) if solver.happens(e.guards))
-    return next((c.called for c in calls if isinstance(c, Opaque) and c.called in names), "")
+    return next((call.called for call, _, _ in solver.calls() if call.called in names), "")
 
 
 def _changes_the_batches(fit: Fit, solver: Sized) -> str:
@@ -257,14 +262,14 @@ def _changes_the_batches(fit: Fit, solver: Sized) -> str:
     return _used(_CHANGE_THE_BATCHES, solver)
 
 
-def _read_optimizers(found: Keys, fit: Fit, event: Event) -> None:
+def _read_optimizers(found: Found, fit: Fit, event: Event) -> None:
     solver = found.solver
     optimizers, schedulers = _listed(solver.chosen(fit.optimizers), solver)
     optimizer = solver.chosen(optimizers[0]) if len(optimizers) == 1 else None
     if not isinstance(optimizer, Opaque) or not is_optimizer(optimizer):
         why = "configure_optimizers does not give one known optimizer"
         found.put(keys.LR.name, Unknown(why), event.site)
-        found.put(keys.SCHEDULER, Unknown(f"{event.site.place}: {why}"), event.site)
+        found.hide_schedule(event.site, why)
         return
     found.take_optimizer(optimizer)
     if fit.taken_over_by or len(schedulers) > 1:
@@ -273,9 +278,15 @@ def _read_optimizers(found: Keys, fit: Fit, event: Event) -> None:
             if fit.taken_over_by
             else "there are several schedulers"
         )
-        found.put(keys.SCHEDULER, Unknown(f"{event.site.place}: {why}"), event.site)
+        found.hide_schedule(event.site, why)
+    elif by_hand := list(stepped_schedulers(optimizer, solver)):
+        found.hide_schedule(by_hand[0].site, "the module steps this scheduler by itself")
     elif schedulers:
         _read_scheduler(found, solver.chosen(schedulers[0]))
+    elif made := made_schedulers(optimizer, solver):
+        found.hide_schedule(made[-1].site, "Lightning is not given this scheduler")
+    if other := other_hand(optimizer, made_schedulers(optimizer, solver), solver):
+        found.hide_schedule(*other)
 
 
 def _listed(result: Value, solver: Sized) -> tuple[Sequence[Value], Sequence[Value]]:
@@ -291,7 +302,7 @@ def _listed(result: Value, solver: Sized) -> tuple[Sequence[Value], Sequence[Val
     return _listed(items[0], solver) if len(items) == 1 and items[0] is not result else (items, [])
 
 
-def _read_scheduler(found: Keys, entry: Value) -> None:
+def _read_scheduler(found: Found, entry: Value) -> None:
     settings = entry.items if isinstance(entry, Mapped) else {"scheduler": entry}
     scheduler = found.solver.chosen(settings.get("scheduler", entry))
     found.take_scheduler(scheduler)
@@ -299,7 +310,4 @@ def _read_scheduler(found: Keys, entry: Value) -> None:
     site = interval.site if "interval" in settings else scheduler.site
     found.work_out(keys.INTERVAL.name, interval, site)
     if found.solver.setting(settings.get("frequency")) not in (None, 1):
-        found.data[keys.SCHEDULER] = Unknown(
-            f"{entry.site.place}: a frequency above 1 is not followed"
-        )
-        found.data.pop(keys.AT_ANY_LENGTH, None)
+        found.hide_schedule(entry.site, "a frequency above 1 is not followed")

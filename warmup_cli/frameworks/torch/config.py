@@ -1,7 +1,5 @@
 """A training loop's keys. No file has them: they are what was found out by following a script."""
 
-from collections.abc import Callable
-
 from ...core.warmup import NO_WARMUP
 from ...settings.fields import Fields
 from ...settings.layers import Adjusted, Derived
@@ -11,7 +9,6 @@ from ...sources.values import Call, Syntax, Unknown
 from ..keys import Key
 from ..recipe import ConfigReader, Recipe
 from ..run import ANY_LENGTH
-from ..trainer import Trainer
 
 TRAINER = "trainer"
 HABITS = "habits"  # from its trainer to the one that counts as this loop does
@@ -43,9 +40,10 @@ def _read(recipe: Recipe) -> None:
     source = recipe.source
     recipe.use_trainer(source.get(TRAINER))
     recipe.take(BATCH, ACCUM, DROP_LAST, BATCHES, EPOCHS, STEPS, LR, OPTIMIZER, INTERVAL)
-    habits: Callable[[Trainer], Trainer] | Unknown | None = source.get(HABITS)
-    if isinstance(habits, Unknown):
-        recipe.set(Fields.steps, Unknown(f"{source.path}: {habits.reason}"), STEPS.name)
+    if isinstance(habits := source.get(HABITS), Unknown):
+        recipe.set(
+            Fields.steps, Unknown(f"the way to count is unknown, as {habits.reason}"), HABITS
+        )
     elif habits:
         recipe.set(Fields.loop, habits, HABITS)
     _read_scheduler(recipe)

@@ -9,7 +9,7 @@ from ...sources.python.attributes import defined
 from ...sources.python.calls import call
 from ...sources.python.containers import Cut
 from ...sources.python.solving import NotKnown
-from ...sources.python.trace import Carried, Kind, events_in
+from ...sources.python.trace import Carried, Kind, Loop, events_in
 from ...sources.python.values import (
     NONE,
     ONE_FOR_EACH,
@@ -22,8 +22,11 @@ from ...sources.python.values import (
     Opaque,
     Tuple,
     Value,
+    arms,
+    measured,
     parts,
     plain,
+    range_in,
 )
 from ..script import Rows
 from ..splits import rows_of_split
@@ -44,8 +47,17 @@ _WRAP_THE_ROWS = frozenset(
     """TensorDataset from_pandas from_list from_dict tensor as_tensor from_numpy array asarray list
     LongTensor FloatTensor Tensor DataFrame""".split()
 )
-_MAY_DROP_ROWS = ("filter", "select", "train_test_split", "random_split", "Subset", "shard")
-_SAMPLERS = ("SubsetRandomSampler", "WeightedRandomSampler")
+_MAY_DROP_ROWS = (
+    "StratifiedShuffleSplit",
+    "KFold",
+    "StratifiedKFold",
+    "filter",
+    "select",
+    "train_test_split",
+    "random_split",
+    "Subset",
+    "shard",
+)
 _LOADS = ("load_dataset", "load_from_disk")
 _REGROUPS = re.compile(r"group|pack|chunk|concat", re.IGNORECASE)
 _LONGEST = 60  # steps from a dataset back to its source
@@ -94,7 +106,7 @@ def _step_back(value: Value, part: object, solver: "Sized") -> _Step | None:
     if isinstance(value, Tuple) and value.items and part is None:
         return _Step(value, change=lambda rows: len(value.items))
     if isinstance(value, Carried):
-        return _by_appending(value) if part is None else None
+        return _by_appending(value, solver) if part is None else None
     if isinstance(value, Instance) and part is None:
         return _by_its_length(value, solver)
     if not isinstance(value, Opaque) or value.parent is None:
@@ -115,11 +127,11 @@ def _step_back(value: Value, part: object, solver: "Sized") -> _Step | None:
     return _Step(value.parent, value.key) if isinstance(value.key, str | int) else None
 
 
-def _by_appending(items: Carried) -> _Step | None:
+def _by_appending(items: Carried, solver: "Sized") -> _Step | None:
     """A list that starts empty, and to which each round of a loop adds one item."""
     added, source = items.next, items.loop.source
     is_one_more = isinstance(added, Opaque) and added.parent is items and added.key == 1
-    is_whole = all(event.kind is not Kind.EXIT for event, _ in events_in(items.loop.body))
+    is_whole = not _may_end_early(items.loop, solver)
     if not (is_one_more and is_whole and source and getattr(items.first, "items", None) == []):
         return None
     is_by_index = isinstance(source, Formula) and [
@@ -135,8 +147,8 @@ def _by_its_length(dataset: Instance, solver: "Sized") -> _Step | None:
         with machine.apart():
             vars(dataset)["length"] = call(machine, method, Arguments([dataset]))
     length = vars(dataset).get("length")
-    is_plain = isinstance(length, Formula) and length.function is len
-    return _Step(length.operands[0]) if isinstance(length, Formula) and is_plain else None
+    inner = measured(length) if length else None
+    return _Step(inner) if inner else None
 
 
 def _changed(earlier: Value, change: Change, size: Value | None, solver: "Sized") -> _Step | None:
@@ -170,7 +182,8 @@ def _of_call(value: Opaque, given: Arguments, part: object, solver: "Sized") -> 
         return _Step(first)
     if name in ("select", "Subset") and (earlier := receiver if name == "select" else first):
         indices = given.get(0 if name == "select" else 1, "indices")
-        return _changed(earlier, lambda rows: len(solver.value(indices or NONE)), indices, solver)
+        count = _number_of(solver.chosen(indices or NONE))
+        return _changed(earlier, lambda rows: solver.value(count or NONE), count, solver)
     if name in ("take", "head", "sample") and receiver:
         if share := given.keywords.get("frac"):
             return _changed(
@@ -180,6 +193,25 @@ def _of_call(value: Opaque, given: Arguments, part: object, solver: "Sized") -> 
         return _changed(
             receiver, lambda rows: min(rows(), solver.value(count or NONE)), count, solver
         )
+    return None
+
+
+def _number_of(indices: Value) -> Value | None:
+    """How many indices there are, as in `range(n)` or `torch.randperm(n)[:k]`."""
+    if range_in(indices) or isinstance(indices, Tuple):
+        return Formula(len, [indices])
+    if not isinstance(indices, Opaque) or not indices.parent:
+        return None
+    if isinstance(indices.key, Cut) and (whole := _number_of(indices.parent)):
+        bounds = Tuple(indices.key.bounds)
+        return Formula(lambda count, cut: len(range(count)[slice(*cut)]), [whole, bounds])
+    given = indices.arguments.positional if indices.arguments else []
+    if indices.called in ("randperm", "arange", "permutation") and len(given) == 1:
+        return given[0]
+    if indices.called in ("sample", "choice") and len(given) > 1:
+        return given[1]
+    if indices.called in ("tolist", "list", "array"):
+        return _number_of(given[0] if given else indices.receiver or NONE)
     return None
 
 
@@ -221,14 +253,15 @@ def regroups(value: Value) -> bool:
     """Whether it is a batched `map` that joins or cuts rows, by its function's name."""
     if not isinstance(value, Opaque) or not value.arguments or value.called != "map":
         return False
-    function = getattr(value.arguments.get(0, "function"), "node", None)
+    function = value.arguments.get(0, "function") or NONE
     is_batched = plain(value.arguments.keywords.get("batched"))
-    return bool(is_batched and _REGROUPS.search(getattr(function, "name", "")))
+    return bool(is_batched and _REGROUPS.search(function.site.text))
 
 
 def rows_of_run(lineage: Lineage, solver: "Sized") -> Rows:
-    source, _ = lineage.source
-    if isinstance(source, Opaque) and source.arguments:
+    for source in (lineage_of(arm, solver).source[0] for arm in arms(lineage.source[0])):
+        if not isinstance(source, Opaque) or not source.arguments:
+            continue
         is_stream = plain(source.arguments.keywords.get("streaming"))
         if is_stream or regroups(source) or source.called == "ConstantLengthDataset":
             what = "streams" if is_stream else "regroups the rows"
@@ -245,6 +278,11 @@ def rows_of_run(lineage: Lineage, solver: "Sized") -> Rows:
         return rows._replace(place=last, by=by, is_hidden=True)
 
 
+def _may_end_early(loop: Loop, solver: "Sized") -> bool:
+    events = (event for event, _ in events_in(loop.body))
+    return any(event.kind is Kind.EXIT and solver.happens(event.guards) for event in events)
+
+
 def _name_of(change: Value) -> str:
     return change.called or "a slice" if isinstance(change, Opaque) else "the list of examples"
 
@@ -255,15 +293,23 @@ def _note_on_other_changes(lineage: Lineage, solver: "Sized") -> str:
     if name in _LOADS and isinstance(source, Opaque) and not source.stored:
         return ""
     applied = [change for change, _ in lineage.changes]
-    calls = (event for event, _ in events_in(solver.machine.trace) if event.kind is Kind.CALL)
     others = (
-        event.subject
-        for event in calls
-        if isinstance(event.subject, Opaque) and event.subject not in applied
-        if event.subject.called in _MAY_DROP_ROWS and solver.happens(event.guards)
+        call
+        for call, _, _ in solver.calls()
+        if call.called in _MAY_DROP_ROWS
+        and call not in applied
+        and call.called_path != "builtins.filter"
     )
-    is_itself = name in (*_MAY_DROP_ROWS, *_SAMPLERS, "sample", "dropna", "drop_duplicates")
+    is_itself = name in (
+        *_MAY_DROP_ROWS,
+        "WeightedRandomSampler",
+        "sample",
+        "dropna",
+        "drop_duplicates",
+    )
     other = source if is_itself and isinstance(source, Opaque) else next(others, None)
+    if isinstance(source, Carried) and _may_end_early(source.loop, solver):
+        return "the loop that gathers the rows may stop early, so {N} is taken as the rows gathered"
     if other is None:
         return ""
     where = other.site.place.beside(solver.machine.file).replace("{", "{{").replace("}", "}}")

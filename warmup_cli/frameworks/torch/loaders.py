@@ -9,7 +9,7 @@ PREPARED = Opaque(path="accelerate.Prepared")  # called with a value and its Acc
 
 _LOADERS = ("DataLoader", "DataLoaderX", "MultiEpochsDataLoader", "ThreadDataLoader")
 _TAKE_EACH_ROW_ONCE = ("RandomSampler", "SequentialSampler")
-_TAKE_SOME_ROWS = ("SubsetRandomSampler", "WeightedRandomSampler")
+_SUBSET = Opaque(path="torch.utils.data.Subset")
 
 
 class Loader(NamedTuple):
@@ -86,7 +86,11 @@ def _with_sampler(loader: Loader, sampler: Value, solver: Solver) -> Loader:
             return loader._replace(is_sharded=True)
         if sampler.called in _TAKE_EACH_ROW_ONCE and "num_samples" not in options:
             return loader
-        if sampler.called in _TAKE_SOME_ROWS:
+        if sampler.called == "SubsetRandomSampler":
+            subset = Opaque(parent=_SUBSET, arguments=sampler.arguments.after(loader.dataset))
+            subset.site = sampler.site
+            return loader._replace(dataset=sampler.children.setdefault(_SUBSET, subset))
+        if sampler.called == "WeightedRandomSampler":
             return loader._replace(dataset=sampler)
     return loader._replace(hidden_by=f"its sampler, {sampler.site.text},")
 

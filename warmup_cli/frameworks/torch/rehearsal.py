@@ -12,10 +12,11 @@ from typing import NamedTuple
 
 from ...sources.python.solving import NotKnown, remainder
 from ...sources.python.trace import Carried, Event, Guard, Kind, Loop, events_in
-from ...sources.python.values import Either, Formula, Value, parts, within
+from ...sources.python.values import Either, Formula, Value, measured, parts, within
 from .sizes import Sized
 
 _MOST_OPEN_CONDITIONS = 6
+_LARGEST_PERIOD = 16
 _COMPARISONS = (operator.eq, operator.lt, operator.le, operator.gt, operator.ge)
 
 
@@ -48,6 +49,16 @@ class Rehearsal:
             for part in within(condition)
             if isinstance(part, Formula) and part.function is remainder and self._counts(part)
         ]
+
+    @property
+    def period(self) -> int:
+        """The accumulation to play with: a large one makes the same pattern as a small one."""
+        real = self.solver.setting(self.periods[0]) if self.periods else 1
+        return real if isinstance(real, int) and 0 < real <= _LARGEST_PERIOD else 3
+
+    def includes(self, event: Event) -> bool:
+        played = (each for each, loops in events_in(self.nest[0].body) if {*loops} <= {*self.nest})
+        return any(each is event for each in played)
 
     def guards_of(self, item: Event | Loop) -> list[Guard]:
         return [guard for guard in item.guards if guard.condition not in self._outer]
@@ -102,16 +113,18 @@ class Rehearsal:
                 raise Unclear(f"depends on {condition.site.text} ({self._line(condition)})")
 
     def _is_length(self, value: Value) -> bool:
-        is_len = isinstance(value, Formula) and value.function is len
-        return is_len and self.solver.chosen(parts(value)[0]) is self.solver.loader
+        return (
+            bool(whole := measured(value))
+            and self.solver.chosen(whole or value) is self.solver.loader
+        )
 
     def _line(self, value: Value) -> str:
-        return value.site.place.beside(self.solver.machine.file)
+        return self.solver.where(value.site)
 
     def play(
         self,
-        period: int,
-        rounds: Sequence[int],
+        epochs: int,
+        batches: int,
         ticks: Sequence[Event] = (),
         exits: Sequence[Event] = (),
         given: Mapping[Value, object] | None = None,
@@ -121,9 +134,9 @@ class Rehearsal:
         open_ones = self._open_conditions(self._conditions(events))
         if len(open_ones) > _MOST_OPEN_CONDITIONS:
             raise Unclear("depends on too many conditions that only run time decides")
-        performances = set()
+        performances, rounds = set(), [epochs, batches][-len(self.nest) :]
         for truths in product((False, True), repeat=len(open_ones)):
-            stage = self._stage(period, batches=rounds[-1])
+            stage = self._stage(self.period, batches)
             stage.given |= {**(given or {}), **dict(zip(open_ones, truths, strict=True))}
             play = _Play(self, stage, rounds, ticks, exits)
             try:
@@ -161,7 +174,7 @@ class Rehearsal:
             elif is_own:
                 yield event, None
             else:
-                raise Unclear(f"ends early, on {event.site.place.beside(self.solver.machine.file)}")
+                raise Unclear(f"ends early, on {self.solver.where(event.site)}")
 
     def _is_open_limit(self, limit: Value) -> bool:
         """A number of steps that is not known, as against a patience or a best loss."""
@@ -169,22 +182,20 @@ class Rehearsal:
         return self.solver.truth(limit) is None and any(word in name for word in ("step", "iter"))
 
     def _limits(self, condition: Value) -> Iterator[Value]:
-        for part in within(condition):
-            if isinstance(part, Formula) and part.function in _COMPARISONS:
-                counting = [side for side in part.operands if self._counts(side)]
-                is_periodic = any(
-                    getattr(each, "function", None) is remainder for each in within(part)
-                )
-                if (
-                    len(counting) == 1
-                    and not is_periodic
-                    and not any(map(self._is_length, within(counting[0])))
-                ):
-                    limit = next(side for side in part.operands if side not in counting)
-                    yield from [] if self._is_last_batch(limit, counting[0]) else [limit]
+        """What a counter is compared with, unless that only marks an epoch's last batch."""
+        for part in _simple_conditions(condition):
+            if not isinstance(part, Formula) or part.function not in _COMPARISONS:
+                continue
+            for counter, limit in (part.operands, part.operands[::-1]):
+                terms = [term for each in _outcomes(counter) for term in _terms(each)]
+                is_periodic = any(getattr(term, "function", None) is remainder for term in terms)
+                is_last = self.nest[-1].index in terms and self._is_epoch_length(limit)
+                if self._counts(counter) and not (self._counts(limit) or is_periodic or is_last):
+                    yield limit
 
-    def _is_last_batch(self, limit: Value, counter: Value) -> bool:
-        return any(map(self._is_length, within(limit))) and self.nest[-1].index in within(counter)
+    def _is_epoch_length(self, limit: Value) -> bool:
+        stage = self._stage(period=2, batches=1000)
+        return stage.setting(limit) in (999, 1000) and any(map(self._is_length, within(limit)))
 
 
 class _Play:
@@ -267,6 +278,13 @@ def _simple_conditions(condition: Value) -> Iterator[Value]:
             yield from _simple_conditions(part)
     else:
         yield condition
+
+
+def _terms(value: Value) -> Iterator[Value]:
+    """What a number is made of, apart from the conditions that choose it."""
+    yield value
+    for part in _outcomes(value) if isinstance(value, Either) else parts(value):
+        yield from _terms(part)
 
 
 def _outcomes(value: Value) -> list[Value]:

@@ -9,7 +9,7 @@ from ...core.exact import ceil_div, plain
 from ...settings.fields import Field, Fields
 from ...sources.python.machine import Machine
 from ...sources.python.solving import NotKnown, Solver, reason, trail
-from ...sources.python.trace import Guard
+from ...sources.python.trace import Event, Guard, Loop, calls_in
 from ...sources.python.values import ABSENT, NONE, Instance, Known, Opaque, Site, Value
 from ...sources.values import PYTHON, Unknown, Written
 from ..script import Asked, Gpus, Rows
@@ -31,6 +31,7 @@ class Sized(Solver):
         self.dataset: Lineage | None = None  # of the rows that N counts
         self.loader: Value | None = None  # whose batches `batches` are
         self.optimizers: list[Value] = []  # besides those that are known by their names
+        self._calls: list[tuple[Opaque, Event, tuple[Loop, ...]]] | None = None
         self.batches = asked.iters_per_epoch
 
     def twin(self) -> "Sized":
@@ -140,6 +141,17 @@ class Sized(Solver):
         """Whether code under these guards may run."""
         return all(self.truth(guard.condition) in (None, guard.truth) for guard in guards)
 
+    def calls(self) -> list[tuple[Opaque, Event, tuple[Loop, ...]]]:
+        """Those that may be made, each with the loops around it."""
+        if self._calls is None:
+            self._calls = [
+                call for call in calls_in(self.machine.trace) if self.happens(call[1].guards)
+            ]
+        return self._calls
+
+    def where(self, site: Site) -> str:
+        return site.place.beside(self.machine.file)
+
     def setting(self, value: Value | None, beside: str = "") -> Any:
         """The value, or an `Unknown` that says why not."""
         try:
@@ -164,6 +176,10 @@ class Sized(Solver):
 
 
 _SAMPLES = Opaque("which is the dataset's size")
+
+
+def name_of(value: Value, otherwise: str = "") -> str:
+    return value.variable.name if value.variable else otherwise
 
 
 def written(name: str, value: Value | None, site: Site) -> Written:

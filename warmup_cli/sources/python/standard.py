@@ -332,6 +332,7 @@ _MODELS: dict[str, Model] = {
     "builtins.len": _len,
     "builtins.list": _collected,
     "builtins.tuple": _collected,
+    "builtins.iter": lambda machine, arguments: Counted(_first(arguments)),
     "builtins.zip": _zip,
     "builtins.map": _map,
     "builtins.enumerate": lambda machine, given: Counted(

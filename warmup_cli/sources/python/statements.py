@@ -30,6 +30,7 @@ from .values import (
     Tuple,
     Value,
     named_site,
+    range_in,
 )
 
 _MOST_UNROLLED = 64  # rounds of a loop over a list
@@ -126,12 +127,6 @@ def _if(machine: Machine, node: ast.If) -> None:
     )
 
 
-def _is_range(value: Value) -> bool:
-    return (isinstance(value, Formula) and value.function is range) or isinstance(
-        getattr(value, "value", None), range
-    )
-
-
 def unwrapped(iterable: Value) -> Value:
     if isinstance(iterable, Either):  # as where only one process shows a progress bar
         return either(iterable.condition, unwrapped(iterable.yes), unwrapped(iterable.no))
@@ -169,7 +164,7 @@ def _nth(index: int, start: int, step: int) -> int:
 def _for(machine: Machine, node: ast.For) -> None:
     iterable = evaluate(machine, node.iter)
     source = unwrapped(iterable)
-    items = None if _is_range(source) else items_of(machine, iterable)
+    items = None if range_in(source) else items_of(machine, iterable)
 
     def one_round(element: Value) -> None:
         assign(machine, node.target, element)

@@ -40,6 +40,11 @@ class Event(NamedTuple):
     site: Site
     arguments: Arguments = Arguments()
 
+    @property
+    def call(self) -> Opaque:
+        assert isinstance(self.subject, Opaque)
+        return self.subject
+
 
 class Carried(Opaque):
     """A variable at the start of a loop's round."""
@@ -74,3 +79,7 @@ def events_in(
             yield from events_in(item.body, (*loops, item))
         else:
             yield item, loops
+
+
+def calls_in(trace: Sequence[Event | Loop]) -> Iterator[tuple[Opaque, Event, tuple[Loop, ...]]]:
+    return ((e.call, e, loops) for e, loops in events_in(trace) if e.kind is Kind.CALL)

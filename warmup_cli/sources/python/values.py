@@ -29,6 +29,10 @@ class Site(NamedTuple):
             return "an expression"
         return text if len(text) <= 50 else f"{text[:47]}..."
 
+    @property
+    def callee(self) -> str:
+        return self.text.partition("(")[0]
+
 
 def named_site(text: str, place: Place) -> Site:
     """For what has no node of its own."""
@@ -267,6 +271,15 @@ def parts(value: Value) -> Sequence[Value]:
     if isinstance(value, Tuple):
         return value.items
     return value.operands if isinstance(value, Formula) else ()
+
+
+def measured(value: Value) -> Value | None:
+    """The x of `len(x)`."""
+    return value.operands[0] if isinstance(value, Formula) and value.function is len else None
+
+
+def range_in(value: Value | None) -> Formula | None:
+    return value if isinstance(value, Formula) and value.function is range else None
 
 
 def within(value: Value) -> Iterator[Value]:

@@ -1,0 +1,152 @@
+"""Which scheduler a script's loop steps, and on which clock."""
+
+import re
+from collections.abc import Sequence
+
+from ...core.clock import CLOCKS, BatchClock, Clock
+from ...core.counts import Sizes
+from ...settings.remarks import Code, Problem, advise
+from ...sources.python.calls import is_harmless
+from ...sources.python.trace import Event, Kind, events_in
+from ...sources.python.values import Opaque, Site, Value, arms
+from ...sources.values import PYTHON, Origin, Unknown, Via, Written
+from . import config as keys
+from .found import Found
+from .habits import Habits
+from .loaders import unprepared
+from .optimizers import arguments_of, has_own_schedule, is_given
+from .rehearsal import Performance, Rehearsal, Unclear
+from .sizes import Sized
+
+_TICKS = ("step", "step_update")
+_LEAVES_THE_LR = re.compile(
+    r"load|resume|restore|clip|backward|unscale|scale_loss|get_lr|^step$", re.IGNORECASE
+)
+LIKE_A_SCHEDULER = re.compile(r"[Ss]chedul|LR|Warm|__init__")
+
+
+def stepped_schedulers(optimizer: Opaque, solver: Sized) -> dict[Value, list[Event]]:
+    """Each with the calls that step it."""
+    found: dict[Value, list[Event]] = {}
+    for call, event, _ in solver.calls():
+        if call.called in _TICKS and call.receiver:
+            for each in arms(unprepared(call.receiver, solver)[0]):
+                if is_given(optimizer, arguments_of(each), solver):
+                    found.setdefault(each, []).append(event)
+    return found
+
+
+def other_hand(
+    optimizer: Opaque, schedulers: Sequence[Value], solver: Sized
+) -> tuple[Site, str] | None:
+    """Code that may set the LR, besides these schedulers."""
+    if has_own_schedule(optimizer):
+        return optimizer.site, f"{optimizer.called} has a schedule of its own"
+    for event, _ in events_in(solver.machine.trace):
+        if event.kind is Kind.STORE and isinstance(event.subject, Opaque):
+            path = [each.key for each in event.subject.lineage() if isinstance(each, Opaque)]
+            if path[0] == "lr" and "param_groups" in path and solver.happens(event.guards):
+                return event.site, "the script sets the LR by itself"
+    for call, event, _ in solver.calls():
+        if not any(is_given(each, event.arguments, solver) for each in (optimizer, *schedulers)):
+            continue
+        if call.called == "__init__":
+            return event.site, "the curve of the script's own scheduler is not known here"
+        if not (call in schedulers or is_harmless(call) or _LEAVES_THE_LR.search(call.called)):
+            return event.site, f"{event.site.callee} is not followed, and may set the LR"
+    return None
+
+
+def made_schedulers(optimizer: Opaque, solver: Sized) -> list[Opaque]:
+    return [
+        call
+        for call, event, _ in solver.calls()
+        if LIKE_A_SCHEDULER.search(call.called) and is_given(optimizer, event.arguments, solver)
+    ]
+
+
+def read_schedule(found: Found, rehearsal: Rehearsal, optimizer: Opaque, habits: Habits) -> Habits:
+    solver = found.solver
+    stepped = stepped_schedulers(optimizer, solver)
+    if other := other_hand(optimizer, list(stepped), solver):
+        found.hide_schedule(*other)
+    elif len(stepped) > 1:
+        first, second, *_ = stepped
+        why = f"this scheduler and that of {solver.where(second.site)} may both be stepped"
+        found.hide_schedule(first.site, why)
+    elif stepped:
+        ((scheduler, events),) = stepped.items()
+        found.take_scheduler(scheduler)
+        try:
+            return _read_clock(found, rehearsal, _heeded(scheduler, events, solver), habits)
+        except Unclear as unclear:
+            if keys.AT_ANY_LENGTH in found.data and isinstance(
+                found.data[keys.AT_ANY_LENGTH], Unknown
+            ):
+                return habits  # its curve is not known anyway, which is the better reason
+            found.hide_schedule(events[0].site, f"{events[0].site.text} {unclear}")
+    elif idle := made_schedulers(optimizer, solver):
+        _never_stepped(found, idle[-1])
+    return habits
+
+
+def _never_stepped(found: Found, scheduler: Opaque) -> None:
+    name = scheduler.called
+    found.hide_schedule(scheduler.site, f"{name} is never stepped")
+    if scheduler.called_path.startswith(("torch.", "transformers.", "timm.")):
+        origin = Origin(name, Via.KEY, PYTHON).as_written(
+            Written(name, PYTHON, scheduler.site.place)
+        )
+        message = f"{name} is made but never stepped, so the LR stays at its first value."
+        fix = advise("call its step() in the loop, or remove it")
+        found.remarks.append(Problem(Code.DECAY_UNFINISHED, message, [fix], origin, "idle"))
+
+
+def _heeded(scheduler: Value, events: Sequence[Event], solver: Sized) -> Sequence[Event]:
+    """timm's schedulers heed either `step` or `step_update`."""
+    if not isinstance(scheduler, Opaque) or not scheduler.called_path.startswith("timm."):
+        return events
+    in_epochs = solver.setting(arguments_of(scheduler).keywords.get("t_in_epochs")) is not False
+    return [event for event in events if (event.call.called == "step") == in_epochs]
+
+
+def _read_clock(
+    found: Found, rehearsal: Rehearsal, events: Sequence[Event], habits: Habits
+) -> Habits:
+    if not events or not all(map(rehearsal.includes, events)):
+        raise Unclear("is not in the training loop itself")
+    rehearsal.require_repeating(events)
+    batches = 3 * rehearsal.period - 1
+    performances = rehearsal.play(len(rehearsal.nest), batches, ticks=events)
+    if len(performances) != 1:
+        raise Unclear("runs under a condition that only run time decides")
+    (performance,) = performances
+    clock, site = _clock_of(performance, rehearsal, habits, batches), events[0].site
+    _, accelerator = unprepared(events[0].call.receiver or events[0].call, found.solver)
+    if accelerator and isinstance(clock, BatchClock):
+        raise Unclear("ticks for each batch and each process")
+    found.data[keys.INTERVAL.name] = clock.interval
+    found.written[keys.INTERVAL.name,] = Written(f"{site.callee}()", keys.PLACEMENT, site.place)
+    return habits._replace(
+        first_tick=clock.offset,
+        ticks_each_batch=isinstance(clock, BatchClock),
+        ticks_once=accelerator is None or performance.was_told,
+    )
+
+
+def _clock_of(
+    performance: Performance, rehearsal: Rehearsal, habits: Habits, batches: int
+) -> Clock:
+    """An offset of 1 is a tick before the first step, and one of -1 a tick that lags."""
+    period = rehearsal.period
+    per_epoch = habits.per_epoch.apply(Sizes(iters=batches, accum=period))
+    intervals = ("step", "epoch")[: len(rehearsal.nest)]
+    clocks = [
+        *(CLOCKS[name](1, per_epoch, offset) for offset in (0, 1, -1) for name in intervals),
+        *(BatchClock(period, per_epoch, offset, batches) for offset in (0, 1)),
+        CLOCKS["fraction"](1, per_epoch),
+    ]
+    for clock in clocks if performance.was_stepped else ():
+        if all(abs(clock.tick(step) - tick) < 1e-9 for step, tick in enumerate(performance.ticks)):
+            return clock
+    raise Unclear("ticks in a pattern that is not known here")
