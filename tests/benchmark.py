@@ -12,6 +12,7 @@ import json
 import math
 import os
 import shlex
+import shutil
 import statistics
 import subprocess
 import sys
@@ -21,6 +22,9 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from fuzz_scripts import PYTHON, SHELL
+
+UNRELATED = "".join(f"def helper_{n}(x):\n    return [x + {n} for _ in x]\n" for n in range(100))
 FILES = {
     "empty.py": """
 import typer
@@ -69,6 +73,12 @@ lr_scheduler_type: cosine
 warmup_ratio: 0.03
 """
     + "".join(f"other_key_{n}: value\n" for n in range(80)),
+    "launch.sh": SHELL[0],
+    "tune.py": PYTHON[0] + UNRELATED,
+    "train_loop.py": PYTHON[1] + UNRELATED,
+    "tune.ipynb": json.dumps(
+        {"cells": [{"cell_type": "code", "source": PYTHON[0], "outputs": ["x" * 200_000]}]}
+    ),
 }
 SCHEDULES = {
     "cosine": "cosine",
@@ -118,6 +128,10 @@ def pairs(frameworks):
         "sweep --N 52002 --B 4 --E 3 --W 1,2,4,8",
         f"check {RUN}",
         "check train.yaml --N 52002 --W 8",
+        "plan launch.sh --N 52002",
+        "plan tune.py --N 52002",
+        "check train_loop.py --N 52002",
+        "check tune.ipynb --N 52002",
         "check --log short.json --lr 2e-5 --warmup 50 --sched linear",
         "check --log short.json",
         "schedules",
@@ -167,6 +181,20 @@ def pairs(frameworks):
         3,
     )
 
+    one_check = "one config", cli("check train.yaml --N 52002 --W 8")
+    yield Pair("gate: 1,000 configs", cli("check configs/0 --N 52002 --W 8"), *one_check, 5)
+    yield Pair(
+        "gate: 4,000 configs",
+        cli("check configs --N 52002 --W 8"),
+        "1,000",
+        cli("check configs/0 --N 52002 --W 8"),
+        3,
+    )
+    yield Pair("gate: 1,000 unrelated Python files", cli("check unrelated"), *one_check, 5)
+    if yamllint := shutil.which("yamllint"):
+        linting = [yamllint, "--no-warnings", "configs/0"]
+        yield Pair("gate: 1,000 configs", cli("check configs/0 --N 52002"), "yamllint", linting, 3)
+
     parse = "json.load", python("-c", "import json; json.load(open('long.json'))")
     for name, warmup in (("faithful", 50), ("mismatch", 70)):
         line = f"check --log long.json --lr 2e-5 --warmup {warmup} --sched linear"
@@ -212,6 +240,16 @@ def write_log(path, total):
         file.write("]}")
 
 
+def write_repository(folder):
+    for n in range(4000):
+        path = Path(folder, "configs", str(n // 1000), f"{n}.yaml")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(FILES["train.yaml"].replace("2e-5", f"{n + 1}e-8").lstrip())
+    Path(folder, "unrelated").mkdir()
+    for n in range(1000):
+        Path(folder, "unrelated", f"{n}.py").write_text(UNRELATED)
+
+
 def drain(descriptor):
     with contextlib.suppress(OSError):
         while os.read(descriptor, 65536):
@@ -246,6 +284,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         for name, text in FILES.items():
             Path(folder, name).write_text(text)
+        write_repository(folder)
         write_log(Path(folder, "short.json"), 1200)
         write_log(Path(folder, "long.json"), 10**6)
         for pair in pairs(options.frameworks):

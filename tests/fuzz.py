@@ -1,4 +1,4 @@
-"""Feeds mutated quantities, calls, configs and logs to the commands, under time and memory caps.
+"""Feeds mutated quantities, calls, files and logs to the commands, under time and memory caps.
 
     python -m tests.fuzz SECONDS [SEED]
 
@@ -24,6 +24,7 @@ import yaml
 import warmup_cli
 from tests.command import run_in_process
 from tests.frameworks import configs
+from tests.fuzz_scripts import a_script
 from tests.random_runs import a_config_run
 from tests.real.calls import CALLS, Dice, Made
 from warmup_cli.frameworks.registry import CATALOG, TRAINERS
@@ -199,12 +200,10 @@ def a_config(random):
     config = mutated(random.choice([*CONFIGS, *[drawn] * 10]), random, 0.06)
     for key in random.sample(WORDS, random.randint(0, 8)):
         config[key] = random.choice(NUMBERS * 2 + ODD + random.sample(WORDS, 5))
-    name, text = (
-        ("c.json", json.dumps(config))
-        if random.random() < 0.3
-        else ("c.yaml", yaml.safe_dump(config))
-    )
-    return name, garbled(text, random) if random.random() < 0.15 else text
+    as_toml = "".join(f'"{key}" = {json.dumps(value)}\n' for key, value in config.items())
+    texts = {"c.json": json.dumps(config), "c.yaml": yaml.safe_dump(config), "c.toml": as_toml}
+    name = random.choice([*texts, "c.yaml"])
+    return name, texts[name]
 
 
 def a_log(random):
@@ -234,8 +233,9 @@ def a_case(random):
     for option in random.sample(list(OPTIONS), random.choice([0, 0, 1, 1, 2, 3])):
         value = random.choice(OPTIONS[option])
         arguments += option, garbled(value, random) if random.random() < 0.05 else value
-    if random.random() < 0.45:
-        name, files[name] = a_config(random)
+    if random.random() < 0.6:
+        name, text = random.choice([a_config, a_script])(random)
+        files[name] = garbled(text, random) if random.random() < 0.15 else text
         arguments.append(name)
     if random.random() < (0.1 if files else 0.9):
         arguments += "--sched", a_call(random)
@@ -247,6 +247,8 @@ def a_case(random):
 
 def assert_survives(arguments, files):
     """In the working directory: an answer or one clean refusal, and nothing else made."""
+    for left in Path().iterdir():
+        left.unlink()
     for name, text in files.items():
         Path(name).write_text(text, encoding="utf-8")
     result = run_in_process("", *arguments)
@@ -255,7 +257,7 @@ def assert_survives(arguments, files):
         result.refused()
     else:
         assert not re.search(r"(?<![\w'])(nan|inf|infinity)(?![\w'])", result.out, re.I), result.out
-    assert {path.name for path in Path().iterdir()} <= {"c.json", "c.yaml", "log.json"}
+    assert {path.name for path in Path().iterdir()} == set(files)
     return result.code
 
 

@@ -101,7 +101,7 @@ def several(write):
     write("faulty.yaml", TWO_FAULTS)
     write("refused.yaml", f"{BY_EPOCHS}lr_scheduler_type: cosine_with_min_lr")
     write("open.yaml", BY_EPOCHS)
-    write("foreign.yaml", "colour: blue")
+    write("foreign.yaml", "epochs: 7\nlr: 0.1")
 
 
 @pytest.mark.usefixtures("several")

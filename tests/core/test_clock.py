@@ -3,7 +3,7 @@ from fractions import Fraction
 
 import pytest
 
-from warmup_cli.core.clock import CLOCKS, Clock, EpochClock, FractionClock
+from warmup_cli.core.clock import BatchClock, CLOCKS, Clock, EpochClock, FractionClock
 
 # Each clock, and its ticks at steps 0 to 7.
 TICKS = {
@@ -100,3 +100,18 @@ def test_fractional_ticks_have_the_float_error_of_a_real_loop(iters):
 
 def test_clocks_by_interval():
     assert dict(CLOCKS) == {"step": Clock, "epoch": EpochClock, "fraction": FractionClock}
+
+
+@pytest.mark.parametrize(("batches", "accum"), [(7, 3), (6, 3), (2, 5), (10, 4)])
+def test_a_scheduler_that_is_stepped_after_every_batch(batches, accum):
+    ticks, at_updates = 0, []
+    for _ in range(3):
+        for batch in range(1, batches + 1):
+            if batch % accum == 0 or batch == batches:
+                at_updates.append(ticks)
+            ticks += 1
+    clock = BatchClock(accum, per_epoch=len(at_updates) // 3, offset=0, batches=batches)
+    assert [clock.tick(step) for step in range(len(at_updates))] == at_updates
+    assert clock.ticks_in(len(at_updates)) == ticks
+    for tick in range(at_updates[-1] + 1):
+        assert clock.first_step(tick) == next(n for n, at in enumerate(at_updates) if at >= tick)

@@ -31,7 +31,8 @@ def check_any(
         if is_one:
             option = inputs.naming
             raise InputError(
-                f"{option('log')} and {option('explain')} are for one run; give one config or script"
+                f"{option('log')} and {option('explain')} are for one run; give one config or"
+                " script"
             )
         return _report_on_each(inputs, paths, skip_unknown, track), None
     try:
