@@ -16,7 +16,7 @@ from .parallelism import divide_world
 from .recipe import ConfigReader, Recipe
 from .registry import config_readers
 from .rows import prefer_batches
-from .spellings import Lookalike, misspelling_of, sets_a_run, suggested_options, unread_lookalikes
+from .spellings import Lookalike, Speller, sets_a_run, suggested_options, unread_lookalikes
 
 if TYPE_CHECKING:
     from .script import Script
@@ -136,8 +136,8 @@ def _set_twice(source: Source) -> Iterator[Problem]:
 def _misspelt(source: Source) -> Iterator[str]:
     """Keys that nothing asked for, and that nearly spell an absent one."""
     data = source.document.data
-    absent = sorted(key for key in source.asked if key not in data)
+    absent = Speller(sorted(key for key in source.asked if key not in data))
     read = {key.partition(".")[0] for key in source.asked}
     for key in [key for key in data if isinstance(key, str) and key not in read][:1000]:
-        if meant := misspelling_of(key, absent):
+        if meant := absent.meant_by(key):
             yield f"{shown(key)} is not read; is it meant to be {meant}?"

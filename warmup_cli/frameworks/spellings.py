@@ -71,17 +71,26 @@ def _is_aside(section: str) -> bool:
 def _lookalikes(source: Source, enters: Callable[[str], bool]) -> Iterator[Lookalike]:
     for key, value in islice(source.leaves(enters), _MOST_KEYS):
         name = key.rpartition(".")[2].lower().replace("-", "_")
-        if field := _FIELD_OF.get(name) or _FIELD_OF.get(misspelling_of(name, _FIELD_OF) or ""):
+        if field := _FIELD_OF.get(name) or _FIELD_OF.get(_SPELLER.meant_by(name) or ""):
             yield Lookalike(key, field, value)
 
 
-def misspelling_of(name: str, known: Iterable[str]) -> str | None:
-    alike = [
-        other
-        for other in known
-        if other[:3] == name[:3] and abs(len(other) - len(name)) < 2 and len(other) > 8
-    ]
-    return next(iter(nearest(name, alike, most=1, cutoff=0.91)), None) if alike else None
+class Speller:
+    """Finds the known key that a name nearly spells. Short keys are too easily confused."""
+
+    def __init__(self, known: Iterable[str]) -> None:
+        self._by_start: dict[str, list[str]] = {}
+        for key in known:
+            if len(key) > 8:
+                self._by_start.setdefault(key[:3], []).append(key)
+
+    def meant_by(self, name: str) -> str | None:
+        same_start = self._by_start.get(name[:3], ())
+        alike = [key for key in same_start if abs(len(key) - len(name)) < 2]
+        return next(iter(nearest(name, alike, most=1, cutoff=0.91)), None) if alike else None
+
+
+_SPELLER = Speller(_FIELD_OF)
 
 
 def suggested_options(source: Source, option: Naming) -> tuple[list[Edit], list[str]]:
