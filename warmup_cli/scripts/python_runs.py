@@ -77,7 +77,7 @@ class Program:
     @property
     def parses_trainer_flags(self) -> bool:
         every = hf.trainings(self.machine)
-        return any("is_from_command_line" in vars(training.arguments) for _, training in every)
+        return any(training.arguments.is_from_command_line for _, training in every)
 
     def why_no_run(self) -> str:
         return torch.why_no_loop(self.machine)

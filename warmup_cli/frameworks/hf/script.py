@@ -199,7 +199,8 @@ def _filled(machine: Machine, parser: Instance, given: Arguments) -> list[Value]
             results.append(machine.made(Opaque(parent=kind)))
             continue
         made = instantiate(machine, kind, given._replace(keywords=keywords))
-        vars(made)["is_from_command_line"] = True
+        if isinstance(made, Instance):
+            made.is_from_command_line = True
         results.append(made)
     return results
 

@@ -71,7 +71,10 @@ def _read_scheduler(recipe: Recipe) -> None:
 
 
 def _as_one_process(gpus: int | None, settings: Settings) -> Adjusted:
-    note = "the loader has no DistributedSampler, so an epoch has all its batches on any number of GPUs"
+    note = (
+        "the loader has no DistributedSampler, so an epoch has all its batches"
+        " on any number of GPUs"
+    )
     return Adjusted(1, note if gpus and gpus > 1 else "")
 
 

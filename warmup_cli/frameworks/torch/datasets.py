@@ -1,8 +1,10 @@
 """Follows a dataset back to the rows that the script loads, through what selects or splits them."""
 
+import ast
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from operator import add
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...sources.python.attributes import defined
@@ -15,14 +17,17 @@ from ...sources.python.values import (
     ONE_FOR_EACH,
     REST,
     Arguments,
+    Dict,
     Either,
     Formula,
+    Function,
     Instance,
+    List,
     Mapped,
     Opaque,
+    Partial,
     Tuple,
     Value,
-    arms,
     measured,
     parts,
     plain,
@@ -41,7 +46,8 @@ Change = Callable[[Count], int]
 _KEEP_THE_ROWS = frozenset(
     """map shuffle with_format with_transform remove_columns rename_column rename_columns
     select_columns cast cast_column class_encode_column add_column flatten flatten_indices sort
-    reset_index copy tolist to_list to_numpy to_pandas iterrows itertuples astype apply float long to""".split()
+    reset_index copy tolist to_list to_numpy to_pandas iterrows itertuples astype apply
+    float long to""".split()
 )
 _WRAP_THE_ROWS = frozenset(
     """TensorDataset from_pandas from_list from_dict tensor as_tensor from_numpy array asarray list
@@ -59,6 +65,7 @@ _MAY_DROP_ROWS = (
     "shard",
 )
 _LOADS = ("load_dataset", "load_from_disk")
+_JOINS = ("ConcatDataset", "concatenate_datasets")
 _REGROUPS = re.compile(r"group|pack|chunk|concat", re.IGNORECASE)
 _LONGEST = 60  # steps from a dataset back to its source
 
@@ -143,18 +150,17 @@ def _by_appending(items: Carried, solver: "Sized") -> _Step | None:
 def _by_its_length(dataset: Instance, solver: "Sized") -> _Step | None:
     """A class of the script's own, whose `__len__` is that of something that it was given."""
     machine = solver.machine
-    if "length" not in vars(dataset) and (method := defined(machine, dataset, "__len__")):
+    if dataset.length is None and (method := defined(machine, dataset, "__len__")):
         with machine.apart():
-            vars(dataset)["length"] = call(machine, method, Arguments([dataset]))
-    length = vars(dataset).get("length")
-    inner = measured(length) if length else None
+            dataset.length = call(machine, method, Arguments([dataset]))
+    inner = measured(dataset.length) if dataset.length else None
     return _Step(inner) if inner else None
 
 
 def _changed(earlier: Value, change: Change, size: Value | None, solver: "Sized") -> _Step | None:
     """A size may depend on the dataset's length, but on nothing else that is unknown."""
     trial = solver.twin()
-    vars(trial)["length"] = lambda value: 1000
+    trial.every_length = 1000
     return _Step(earlier, change=change) if size and trial.truth(Tuple([size])) else None
 
 
@@ -250,16 +256,65 @@ def _share(lengths: list[Any], part: int, loaded: Count) -> int:
 
 
 def regroups(value: Value) -> bool:
-    """Whether it is a batched `map` that joins or cuts rows, by its function's name."""
+    """Whether it is a batched `map` that joins or cuts rows, by its function's name or code."""
     if not isinstance(value, Opaque) or not value.arguments or value.called != "map":
         return False
     function = value.arguments.get(0, "function") or NONE
     is_batched = plain(value.arguments.keywords.get("batched"))
-    return bool(is_batched and _REGROUPS.search(function.site.text))
+    function = function.function if isinstance(function, Partial) else function
+    nodes = ast.walk(function.node) if isinstance(function, Function) else ()
+    return bool(is_batched and (_REGROUPS.search(function.site.text) or any(map(_cuts, nodes))))
+
+
+def _cuts(node: ast.AST) -> bool:
+    match node:
+        case ast.keyword(arg="return_overflowing_tokens", value=value):
+            return not isinstance(value, ast.Constant) or bool(value.value)
+        case ast.Call(func=ast.Name(id="range"), args=[_, _, _]):
+            return True
+    return False
+
+
+def _origins(source: Value, solver: "Sized") -> Iterator[Value]:
+    """All that a dataset was made from, through whatever is not followed."""
+    seen, waiting = {source}, [source]
+    while waiting:
+        yield (value := waiting.pop())
+        inner = [each for each in _ingredients(solver.chosen(value)) if each not in seen]
+        seen.update(inner)
+        waiting += inner
+
+
+def _ingredients(value: Value) -> Sequence[Value]:
+    if isinstance(value, Carried):
+        return value.first, value.next
+    if isinstance(value, Opaque):
+        given = value.arguments.every() if value.arguments else []
+        return [*filter(None, [value.parent]), *given, *value.held.values()]
+    if isinstance(value, Instance):
+        return value.arguments.every()
+    if isinstance(value, List | Dict):
+        return list(value.slots.values())
+    if isinstance(value, Mapped):
+        return list(value.items.values())
+    if isinstance(value, Either):
+        return value.yes, value.no
+    return () if measured(value) else parts(value)
+
+
+def _joined(source: Value) -> Sequence[Value]:
+    """The datasets that it puts end to end."""
+    if isinstance(source, Opaque) and source.arguments and source.called in _JOINS:
+        return parts(source.arguments.get(0, "datasets", "dsets") or NONE)
+    return source.operands if isinstance(source, Formula) and source.function is add else ()
 
 
 def rows_of_run(lineage: Lineage, solver: "Sized") -> Rows:
-    for source in (lineage_of(arm, solver).source[0] for arm in arms(lineage.source[0])):
+    for source in _origins(lineage.source[0], solver):
+        joined = [lineage_of(each, solver).source for each in _joined(source)]
+        if len(set(joined)) < len(joined):
+            by = f"{source.site.text}, which takes the same rows more than once,"
+            return Rows(source.site.place, by, is_hidden=True)
         if not isinstance(source, Opaque) or not source.arguments:
             continue
         is_stream = plain(source.arguments.keywords.get("streaming"))
@@ -313,4 +368,5 @@ def _note_on_other_changes(lineage: Lineage, solver: "Sized") -> str:
     if other is None:
         return ""
     where = other.site.place.beside(solver.machine.file).replace("{", "{{").replace("}", "}}")
-    return f"how many rows {other.called} ({where}) leaves is not known, so {{N}} is taken as the rows left"
+    unknown = f"how many rows {other.called} ({where}) leaves is not known"
+    return unknown + ", so {N} is taken as the rows left"

@@ -32,12 +32,14 @@ def read_length(found: Found, rehearsal: Rehearsal, has_epochs: bool) -> Rule:
 
 
 def _way_to_accumulate(rehearsal: Rehearsal) -> Rule:
-    period, epochs = rehearsal.period, len(rehearsal.nest)
-    lengths = (3 * period - 1, 3 * period)
-    seen = [{len(each.ticks) for each in rehearsal.play(epochs, batches)} for batches in lengths]
+    """The rules differ in the leftover at which an epoch gains a step, and in what is carried."""
+    period = rehearsal.period
+    runs = [(1, 3 * period + leftover) for leftover in (-1, 0, 1, 2)]
+    runs += [(2, 3 * period - 1), (3, 3 * period + 1)] * (len(rehearsal.nest) - 1)
+    seen = [{len(each.ticks) for each in rehearsal.play(*run)} for run in runs]
     for rule in WAYS_TO_ACCUMULATE:
-        per_epoch = (rule.apply(Sizes(iters=batches, accum=period)) for batches in lengths)
-        if seen == [{int(steps * epochs)} for steps in per_epoch]:
+        expected = (epochs * rule.apply(Sizes(iters=iters, accum=period)) for epochs, iters in runs)
+        if seen == [{int(steps)} for steps in expected]:
             return rule
     raise Unclear("steps the optimizer in a pattern that is not known here")
 
@@ -98,7 +100,10 @@ def _read_exits(found: Found, rehearsal: Rehearsal, rule: Rule) -> None:
     if steps == math.inf:
         return
     if isinstance(steps, int | float):
-        steps = math.ceil(steps) + _steps_past_limit(found, rehearsal, rule, limits)
+        past = _steps_past_limit(found, rehearsal, rule, limits)
+        if past and steps != math.ceil(steps):
+            raise Unclear("has a limit that is no whole number")
+        steps = math.ceil(steps) + past
     found.put(keys.STEPS.name, steps, event.site, name_of(limit, "steps"), limit)
     outer = range_in(rehearsal.nest[0].source)
     if isinstance(found.data.get(keys.EPOCHS.name), Unknown) and outer and limit in within(outer):
@@ -124,7 +129,7 @@ def _steps_past_limit(
     if (past := excess(8, 3 if has_two_levels else 12, tried=(4, 5, 7))) in ({-1}, {0}, {1}):
         return past.pop()
     # A break from the inner loop alone ends the run only if it comes in the last epoch.
-    if has_two_levels and (past := excess(2, 6, tried=(8, 10))) in ({0}, {1}):
+    if has_two_levels and (past := excess(2, 6, tried=(7, 8, 9, 10))) in ({0}, {1}):
         solver = found.solver
         batches = solver.setting(Formula(len, [solver.loader])) if solver.loader else None
         accum, epochs = found.data.get(keys.ACCUM.name, 1), found.data.get(keys.EPOCHS.name)

@@ -22,6 +22,7 @@ _TICKS = ("step", "step_update")
 _LEAVES_THE_LR = re.compile(
     r"load|resume|restore|clip|backward|unscale|scale_loss|get_lr|^step$", re.IGNORECASE
 )
+_SETS_FIRST_LR = re.compile(r"Linear|Constant|Cycl|Lambda|Sequential|Chained|[Ww]arm[Uu]p")
 LIKE_A_SCHEDULER = re.compile(r"[Ss]chedul|LR|Warm|__init__")
 
 
@@ -47,7 +48,11 @@ def other_hand(
             path = [each.key for each in event.subject.lineage() if isinstance(each, Opaque)]
             if path[0] == "lr" and "param_groups" in path and solver.happens(event.guards):
                 return event.site, "the script sets the LR by itself"
+            if event.subject.parent in schedulers and solver.happens(event.guards):
+                return event.site, "the script changes its scheduler"
     for call, event, _ in solver.calls():
+        if _may_set_lr_of_group(call):
+            return event.site, "the script sets the LR by itself"
         if not any(is_given(each, event.arguments, solver) for each in (optimizer, *schedulers)):
             continue
         if call.called == "__init__":
@@ -55,6 +60,31 @@ def other_hand(
         if not (call in schedulers or is_harmless(call) or _LEAVES_THE_LR.search(call.called)):
             return event.site, f"{event.site.callee} is not followed, and may set the LR"
     return None
+
+
+def _may_set_lr_of_group(call: Opaque) -> bool:
+    def is_group(value: Value | None) -> bool:
+        lineage = value.lineage() if isinstance(value, Opaque) else ()
+        keys = [each.key for each in lineage if isinstance(each, Opaque)]
+        return "param_groups" in keys[:2]
+
+    if call.called == "update" and is_group(call.receiver):
+        return True
+    is_sure = is_harmless(call) or _LEAVES_THE_LR.search(call.called)
+    return not is_sure and any(map(is_group, arguments_of(call).every()))
+
+
+def _why_not_alone(scheduler: Value, optimizer: Opaque, rehearsal: Rehearsal) -> str:
+    """Merely making a scheduler sets the LR, and a new one starts its count again."""
+    solver = rehearsal.solver
+    parts = [scheduler]
+    for other in reversed(made_schedulers(optimizer, solver)):
+        if any(is_given(other, arguments_of(each), solver) for each in parts):
+            parts.append(other)
+        elif other is not scheduler and _SETS_FIRST_LR.search(other.called):
+            return f"{other.called} ({solver.where(other.site)}) also sets this optimizer's LR"
+    is_remade = any(c is scheduler and rehearsal.nest[0] in loops for c, _, loops in solver.calls())
+    return "the scheduler is made anew within the loop" if is_remade else ""
 
 
 def made_schedulers(optimizer: Opaque, solver: Sized) -> list[Opaque]:
@@ -76,6 +106,9 @@ def read_schedule(found: Found, rehearsal: Rehearsal, optimizer: Opaque, habits:
         found.hide_schedule(first.site, why)
     elif stepped:
         ((scheduler, events),) = stepped.items()
+        if why := _why_not_alone(scheduler, optimizer, rehearsal):
+            found.hide_schedule(scheduler.site, why)
+            return habits
         found.take_scheduler(scheduler)
         try:
             return _read_clock(found, rehearsal, _heeded(scheduler, events, solver), habits)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ...sources.python.solving import NotKnown, remainder
 from ...sources.python.trace import Carried, Event, Guard, Kind, Loop, events_in
-from ...sources.python.values import Either, Formula, Value, measured, parts, within
+from ...sources.python.values import Either, Formula, Opaque, Value, measured, parts, plain, within
 from .sizes import Sized
 
 _MOST_OPEN_CONDITIONS = 6
@@ -70,6 +70,22 @@ class Rehearsal:
         """Whether it depends on how far the loop has come."""
         return any(part in self._symbols for part in within(value))
 
+    def _counts_batches(self, value: Value) -> bool:
+        inner = self.nest[-1]
+        return any(part is inner.index or part in inner.carried for part in within(value))
+
+    def _measures_progress(self, condition: Value) -> bool:
+        """As a count of samples or tokens does. A mean, such as a loss, is told by its division."""
+        if not isinstance(condition, Formula) or condition.function not in _COMPARISONS:
+            return False
+        for counter, limit in (condition.operands, condition.operands[::-1]):
+            terms = list(_terms(counter))
+            grows = any(term in self._symbols and _grows(term) for term in terms)
+            is_mean = any(getattr(term, "function", None) is operator.truediv for term in terms)
+            if grows and not is_mean and not self._counts(limit):
+                return True
+        return False
+
     def _stage(self, period: int, batches: int) -> Sized:
         stage = self.solver.twin()
         stage.batches = batches
@@ -101,12 +117,13 @@ class Rehearsal:
         def repeats(value: Value) -> bool:
             if isinstance(value, Formula) and self._counts(value):
                 if value.function is remainder:
-                    return {repr(self.solver.setting(value.operands[1]))} == periods
+                    is_period = {repr(self.solver.setting(value.operands[1]))} == periods
+                    return is_period and self._counts_batches(value)
                 if value.function in _COMPARISONS and any(map(self._is_length, within(value))):
                     return True
-            return value in open_ones or (
-                value not in self._symbols and all(map(repeats, parts(value)))
-            )
+            if value in open_ones:
+                return not (self._measures_progress(value) or _picks_batches(value))
+            return value not in self._symbols and all(map(repeats, parts(value)))
 
         for condition in self._conditions(events):
             if not repeats(condition):
@@ -171,7 +188,7 @@ class Rehearsal:
             limits = [limit for each in conditions for limit in self._limits(each)]
             if limits and not (is_own and not any(map(self._is_open_limit, limits))):
                 yield event, limits[-1]
-            elif is_own:
+            elif is_own and not any(self._measures_progress(c) or _is_size(c) for c in is_own):
                 yield event, None
             else:
                 raise Unclear(f"ends early, on {self.solver.where(event.site)}")
@@ -269,6 +286,42 @@ class _Play:
 
     def _exit(self, event: Event) -> None:
         raise _Leave(event.subject)
+
+
+def _grows(symbol: Value, depth: int = 0) -> bool:
+    """Whether it is a loop's index, or a running total."""
+    if not isinstance(symbol, Carried):
+        return True
+    after = symbol.next
+    if isinstance(after, Carried):
+        return depth < 2 and _grows(after, depth + 1)
+    return any(
+        isinstance(each, Formula) and each.function is operator.add and symbol in each.operands
+        for each in _outcomes(after)
+    )
+
+
+def _origins(condition: Value) -> list[Opaque]:
+    opaque = (part for part in _terms(condition) if isinstance(part, Opaque))
+    return [each for part in opaque for each in part.lineage() if isinstance(each, Opaque)]
+
+
+def _is_size(condition: Value) -> bool:
+    """Whether it compares the size of a batch, as a loop that drops its last one does."""
+    is_measured = any(map(measured, within(condition)))
+    is_sized = is_measured or any(each.key in ("size", "shape") for each in _origins(condition))
+    is_of_batch = any(
+        isinstance(each.key, Loop)
+        for part in within(condition)
+        for each in _origins(measured(part) or part)
+    )
+    limits = [plain(each) for each in parts(condition)]
+    return is_sized and is_of_batch and len(limits) == 2 and 0 not in limits
+
+
+def _picks_batches(condition: Value) -> bool:
+    """Whether it leaves out sound batches, as against the rare one that is empty or gives a NaN."""
+    return _is_size(condition) or any("rand" in each.called for each in _origins(condition))
 
 
 def _simple_conditions(condition: Value) -> Iterator[Value]:

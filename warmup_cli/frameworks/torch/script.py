@@ -5,7 +5,17 @@ from collections.abc import Iterator, Sequence
 from ...sources.python.calls import is_harmless
 from ...sources.python.machine import Machine
 from ...sources.python.trace import Event, Loop, calls_in
-from ...sources.python.values import Formula, Opaque, Value, arms, measured, parts, range_in, within
+from ...sources.python.values import (
+    NONE,
+    Formula,
+    Opaque,
+    Value,
+    arms,
+    measured,
+    parts,
+    range_in,
+    within,
+)
 from ...sources.values import Unknown
 from ..script import Asked, Gpus, Rows, ScriptedRun
 from . import config as keys
@@ -14,7 +24,7 @@ from .habits import Habits
 from .loaders import Loader, loader_of, unprepared
 from .loop_length import read_length
 from .loop_schedule import LIKE_A_SCHEDULER, read_schedule
-from .optimizers import is_given, is_optimizer
+from .optimizers import arguments_of, is_given, is_optimizer
 from .rehearsal import Rehearsal, Unclear
 from .sizes import Sized, name_of
 
@@ -132,6 +142,9 @@ def _loader(loop: Loop, solver: Sized) -> Loader | None:
 def _other_batches(found: Found, loop: Loop, has_epochs: bool) -> Rows:
     why = f"the loop takes its batches from {loop.site.text}, which is no DataLoader made here"
     found.put(keys.BATCH.name, Unknown(why), loop.site, "the batch size")
+    source = found.solver.chosen(loop.source or NONE)
+    if any(loader_of(each, found.solver) for each in arguments_of(source).every()):
+        return Rows(loop.site.place, loop.site.text, is_hidden=True)  # as zip or islice
     if not has_epochs or not (counted := range_in(loop.source)):
         return Rows()
     rows = found.solver.rows(next(filter(None, map(measured, within(counted))), None))

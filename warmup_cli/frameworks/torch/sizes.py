@@ -1,5 +1,6 @@
 """Works out a script's values for one size of run: its rows, its batches and its processes."""
 
+import copy
 import math
 from collections.abc import Iterable
 from fractions import Fraction
@@ -22,6 +23,7 @@ _IS_DISTRIBUTED = ("is_initialized", "is_torchelastic_launched")
 
 class Sized(Solver):
     has_own_launcher = False
+    every_length: int | None = None  # a stand-in, to see what else a value depends on
 
     def __init__(self, machine: Machine, asked: Asked, gpus: Gpus | None) -> None:
         super().__init__()
@@ -35,8 +37,8 @@ class Sized(Solver):
         self.batches = asked.iters_per_epoch
 
     def twin(self) -> "Sized":
-        twin = object.__new__(type(self))
-        vars(twin).update(vars(self), given=dict(self.given))
+        twin = copy.copy(self)
+        twin.given = dict(self.given)
         return twin
 
     def replace(self, value: Value | None, option: object) -> None:
@@ -105,6 +107,8 @@ class Sized(Solver):
         raise NotKnown(value)
 
     def length(self, value: Value) -> Any:
+        if self.every_length:
+            return self.every_length
         if not isinstance(value, Opaque | Instance) and self.truth(value) is not None:
             return super().length(value)
         if value is self.loader and self.batches:

@@ -159,9 +159,17 @@ def _bound(machine: Machine, found: Value, owner: Instance | Class) -> Value:
     return call(machine, found, bound) if kind == "property" else Partial(found, bound)
 
 
+def _has_setter(machine: Machine, instance: Instance, name: str) -> bool:
+    found = defined(machine, instance, name)
+    is_property = isinstance(found, Function) and found.kind == "property"
+    return is_property or isinstance(defined(machine, instance, "__setattr__"), Function)
+
+
 def set_attribute(machine: Machine, owner: Value, name: str, value: Value) -> Value:
     def set_in(each: Value) -> Value:
-        if isinstance(each, Box):
+        if isinstance(each, Instance) and _has_setter(machine, each, name):
+            forget(machine, each, "which runs a setter that is not followed", deeply=False)
+        elif isinstance(each, Box):
             machine.write(each, name, machine.named(value, name))
         else:
             store(machine, each, name, value)

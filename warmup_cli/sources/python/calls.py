@@ -5,12 +5,23 @@ import re
 from collections.abc import Iterator
 
 from .attributes import defined
-from .containers import entries, forget, frozen, new_dict, otherwise, update, with_attributes
+from .containers import (
+    entries,
+    forget,
+    frozen,
+    items_of,
+    new_dict,
+    otherwise,
+    update,
+    with_attributes,
+)
+from .effects import forget_effects
 from .machine import Machine
 from .modules import is_library
 from .solving import either
 from .trace import Kind
 from .values import (
+    ITEMS,
     NONE,
     REST,
     Arguments,
@@ -18,6 +29,7 @@ from .values import (
     Class,
     Counted,
     Dict,
+    Formula,
     Function,
     Instance,
     Native,
@@ -32,6 +44,10 @@ from .values import (
 
 _DEEPEST = 12  # calls within calls; a deeper one is not followed
 _ONLY_LOOKS = re.compile(r"(info|debug|warn(ing)?|error|(p?print|log|save|write|dump)(_\w+)?)$")
+_CHANGES_ITS_ARGUMENT = re.compile(
+    r"heapq\.heap|bisect\.insort|operator\.(set|del)item|omegaconf\.OmegaConf\.update"
+    r"|builtins\.(delattr|object\.__setattr__)"
+)
 _YIELDS = (ast.Yield, ast.YieldFrom)
 
 
@@ -70,10 +86,12 @@ def not_followed(machine: Machine, callee: Value, arguments: Arguments) -> Opaqu
     if stored:
         result.held = entries(machine, stored)
     for value in _reachable([*arguments.every(), *filter(None, [stored])]):
-        if isinstance(value, Function):
-            _forget_globals(machine, value, why)
+        if isinstance(value, Function | Partial):
+            forget_effects(machine, value)
         elif isinstance(value, Box) and not (machine.launch.is_trusting or is_harmless(result)):
             forget(machine, value, why)
+    forget_effects(machine, callee, arguments.positional)
+    _forget_changed_by_library(machine, result, arguments.get(0))
     return result
 
 
@@ -93,11 +111,15 @@ def _reachable(values: list[Value]) -> Iterator[Value]:
             )
 
 
-def _forget_globals(machine: Machine, function: Function, why: str) -> None:
-    """A function that is handed on may be called at any time."""
-    body = function.node.body if isinstance(function.node, ast.FunctionDef) else []
-    for name in (name for each in body if isinstance(each, ast.Global) for name in each.names):
-        machine.write(function.scope.module, name, machine.named(machine.made(Opaque(why)), name))
+def _forget_changed_by_library(machine: Machine, result: Opaque, first: Value | None) -> None:
+    """The few functions of libraries that change their first argument."""
+    if not isinstance(first, Box):
+        return
+    why = "which may change it"
+    if result.called == "shuffle" and (items := items_of(machine, first)):
+        machine.write(first, ITEMS, Tuple([machine.made(Opaque(why)) for _ in items]))
+    elif _CHANGES_ITS_ARGUMENT.match(result.called_path):
+        forget(machine, first, why)
 
 
 def _follow(machine: Machine, function: Function, arguments: Arguments) -> Value:
@@ -109,6 +131,7 @@ def _follow(machine: Machine, function: Function, arguments: Arguments) -> Value
     scope.function = function
     _bind(machine, function, scope, arguments)
     if isinstance(node, ast.FunctionDef) and machine.modules.is_generator(node):
+        forget_effects(machine, function, arguments.positional)
         return _passed_through(node, scope) or not_followed(
             machine, Opaque(path="builtins"), arguments
         )
@@ -125,6 +148,8 @@ def _follow(machine: Machine, function: Function, arguments: Arguments) -> Value
     result = frame.results.pop()[1] if frame.results else NONE
     for condition, earlier in reversed(frame.results):
         result = either(condition, earlier, result)
+    if function.wrapper and any(isinstance(arm, Formula) for arm in arms(result)):
+        return Opaque("whose result a decorator may change")
     return result
 
 

@@ -1,6 +1,6 @@
 """Lists and dicts."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
 from .machine import Machine
@@ -26,6 +26,7 @@ from .values import (
     Scope,
     Tuple,
     Value,
+    arms,
     plain,
 )
 
@@ -37,6 +38,17 @@ def new_list(machine: Machine, items: Sequence[Value] | Value) -> Value:
     box = machine.made(List(machine.now()))
     box.slots[ITEMS] = items if isinstance(items, Value) else _contents(machine, items)
     return box
+
+
+def sequence_like(machine: Machine, original: Value, items: Sequence[Value]) -> Value:
+    return _contents(machine, items) if isinstance(original, Tuple) else new_list(machine, items)
+
+
+def new_set(machine: Machine, items: Sequence[Value]) -> Value:
+    """As a list, if it is known which of its items are equal."""
+    if not all(isinstance(each, Known) and isinstance(each.value, Hashable) for each in items):
+        return Opaque()
+    return new_list(machine, list({plain(each): each for each in items}.values()))
 
 
 def _contents(machine: Machine, items: Sequence[Value]) -> Value:
@@ -176,7 +188,7 @@ def item(machine: Machine, container: Value, index: Value) -> Value:
         if isinstance(key, int) and -len(items) <= key < len(items):
             return items[key]
         if isinstance(key, Cut) and key.is_known():
-            return new_list(machine, items[key.as_slice()])
+            return sequence_like(machine, container, items[key.as_slice()])
     if isinstance(container, List):
         container = machine.read(container, ITEMS) or container
     return member(machine, container, key)
@@ -193,7 +205,7 @@ class Cut(Value):
         return whole and plain(self.bounds[2]) != 0
 
     def as_slice(self) -> slice:
-        return slice(*(vars(bound)["value"] for bound in self.bounds))
+        return slice(*(plain(bound) for bound in self.bounds))
 
 
 def set_item(machine: Machine, container: Value, index: Value, value: Value) -> None:
@@ -202,7 +214,7 @@ def set_item(machine: Machine, container: Value, index: Value, value: Value) -> 
     elif isinstance(container, Box):
         items, at = list(items_of(machine, container) or ()), plain(index, int)
         if isinstance(container, List) and at is not None and -len(items) <= at < len(items):
-            items[at] = value
+            items[at % len(items) : at % len(items) + 1] = [] if value is ABSENT else [value]
             machine.write(container, ITEMS, Tuple(items))
         else:
             forget(machine, container, "which may change any key", deeply=False)
@@ -212,12 +224,17 @@ def set_item(machine: Machine, container: Value, index: Value, value: Value) -> 
 
 def forget(machine: Machine, box: Box, why: str, deeply: bool = True, depth: int = 0) -> None:
     """Code that is not followed may have changed anything in it."""
+    machine.budget.spend()
     for key, value in entries(machine, box).items():
-        if isinstance(value, Box) and not isinstance(value, Scope | Class) and deeply:
-            if depth < _DEEPEST:
-                forget(machine, value, why, depth=depth + 1)
-        elif not isinstance(value, Function | Native | Class | Scope) and not (
-            isinstance(value, Opaque) and (value.path or value.why == why or value.arguments)
+        inner = list(_boxes_in(value)) if deeply else []
+        for each in inner if depth < _DEEPEST else ():
+            forget(machine, each, why, depth=depth + 1)
+        if (
+            value not in inner
+            and not isinstance(value, Function | Native | Class | Scope)
+            and not (
+                isinstance(value, Opaque) and (value.path or value.why == why or value.arguments)
+            )
         ):
             changed = machine.made(Opaque(why))
             machine.write(
@@ -228,6 +245,14 @@ def forget(machine: Machine, box: Box, why: str, deeply: bool = True, depth: int
             )
     if not isinstance(box, List) and machine.read(box, REST) is None:
         machine.write(box, REST, machine.made(Opaque(why)))
+
+
+def _boxes_in(value: Value) -> Iterator[Box]:
+    for arm in arms(value):
+        if isinstance(arm, Tuple):
+            yield from (box for each in arm.items for box in _boxes_in(each))
+        elif isinstance(arm, Box) and not isinstance(arm, Scope | Class):
+            yield arm
 
 
 def update(machine: Machine, box: Box, arguments: Arguments) -> None:

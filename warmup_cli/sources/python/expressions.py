@@ -13,6 +13,7 @@ from .containers import (
     items_of,
     new_dict,
     new_list,
+    new_set,
     set_item,
     update,
 )
@@ -114,6 +115,8 @@ def _sequence(machine: Machine, node: ast.Tuple | ast.List | ast.Set) -> Value:
     machine.node = node
     if rest:
         return Opaque(parent=rest)
+    if isinstance(node, ast.Set):
+        return new_set(machine, items)
     return Tuple(items) if isinstance(node, ast.Tuple) else new_list(machine, items)
 
 
@@ -200,10 +203,11 @@ def _conditional(machine: Machine, node: ast.IfExp) -> Value:
 def _text(machine: Machine, node: ast.JoinedStr) -> Value:
     pieces = []
     for part in node.values:
-        is_field = isinstance(part, ast.FormattedValue)
-        value = evaluate(machine, part.value if isinstance(part, ast.FormattedValue) else part)
-        is_plain = not is_field or (vars(part)["conversion"] < 0 and not vars(part)["format_spec"])
-        pieces.append(value if is_plain else Opaque())
+        if isinstance(part, ast.FormattedValue):
+            value = evaluate(machine, part.value)
+            pieces.append(Opaque() if part.conversion >= 0 or part.format_spec else value)
+        else:
+            pieces.append(evaluate(machine, part))
     if not all(isinstance(piece, Known) for piece in pieces):
         return Opaque(parent=Opaque(path="builtins"))
     return computed(lambda *each: "".join(map(str, each)), *pieces)
@@ -262,11 +266,16 @@ def _comprehension(
         for element in () if unknown[-1:] == [source] else items or ():
             one_round(element)
 
-    with machine.inside(Scope(machine.now(), machine.scope, machine.unit), machine.unit):
+    outer, scope = machine.scope, Scope(machine.now(), machine.scope, machine.unit)
+    escaping = (each.target.id for each in ast.walk(node) if isinstance(each, ast.NamedExpr))
+    scope.homes = {name: outer.homes.get(name, outer) for name in escaping}
+    with machine.inside(scope, machine.unit):
         gather(node.generators)
     if unknown:
         is_one_for_each = len(node.generators) == 1 and not node.generators[0].ifs
         return Opaque(parent=unknown[0], key=ONE_FOR_EACH if is_one_for_each else None)
+    if isinstance(node, ast.SetComp):
+        return new_set(machine, results)
     if not isinstance(node, ast.DictComp):
         return new_list(machine, results)
     box: Dict = new_dict(machine, {})

@@ -20,12 +20,16 @@ from .values import (
     ABSENT,
     FALSE,
     NONE,
+    REST,
     TRUE,
     Arguments,
     Box,
+    Class,
+    Dict,
     Either,
     Formula,
     Function,
+    Instance,
     Opaque,
     Scope,
     Site,
@@ -117,8 +121,10 @@ class Machine:
         if old is value:
             return
         for loop, _, changed in self.loops:
-            if box.born < loop.born:
-                changed.setdefault((box, key), old)
+            if box.born < loop.born and (box, key) not in changed:
+                # An earlier round may have set a key that this one reads with a default.
+                has_defaults = isinstance(box, Dict | Instance | Class) and key is not REST
+                changed[box, key] = old or (self.made(Opaque()) if has_defaults else None)
         # A variable that one arm does not set cannot be used after that arm.
         if old is not None or not isinstance(box, Scope):
             value = self._if_guards_hold(value, old or ABSENT, since=box.born)

@@ -1,6 +1,7 @@
 """Imports. A library is modelled or opaque; a module beside the script is followed when needed."""
 
 import ast
+import builtins
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 # From an import path to its model, if it has one. A name that was never imported has no dot.
 Models = Callable[["Machine", str], Value | None]
 
+_BUILTINS = frozenset(dir(builtins))
 _MOST_MODULES = 25
 _FOLDERS_ABOVE = 3
 # None of these changes the settings that it is handed.
@@ -25,7 +27,8 @@ _LIBRARIES = frozenset(
     datasets accelerate evaluate tokenizers diffusers timm lightning pytorch_lightning deepspeed
     apex bitsandbytes unsloth huggingface_hub sentence_transformers numpy pandas scipy sklearn
     matplotlib seaborn PIL cv2 albumentations tqdm rich wandb mlflow tensorboardX swanlab yaml
-    omegaconf loguru einops safetensors monai torchinfo torchsummary easydict fire IPython""".split()
+    omegaconf loguru einops safetensors monai torchinfo torchsummary easydict fire
+    IPython""".split()
 )
 
 
@@ -107,7 +110,7 @@ class Modules:
         if name in ("__name__", "__file__"):
             is_main = module.site.file == machine.file
             return Known(module.site.file if name == "__file__" else "__main__" if is_main else "")
-        if name in vars(sys.modules["builtins"]):
+        if name in _BUILTINS:
             return self.resolved(machine, self._name(f"builtins.{name}"))
         return self._starred(machine, module, name, set()) or self.resolved(
             machine, self._name(name)

@@ -5,7 +5,8 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from .containers import MOST_ITEMS, entries, items_of, new_dict, new_list
+from .attributes import defined
+from .containers import MOST_ITEMS, entries, items_of, new_dict, sequence_like
 from .machine import Machine
 from .solving import computed, either, negated, power, remainder, times
 from .values import (
@@ -15,6 +16,7 @@ from .values import (
     Dict,
     Either,
     Formula,
+    Instance,
     Known,
     List,
     Opaque,
@@ -23,6 +25,7 @@ from .values import (
     plain,
 )
 
+_OWN_TRUTH = ("__bool__", "__len__")
 ARITHMETIC: dict[type[ast.AST], Callable[..., Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -57,6 +60,8 @@ def truth(machine: Machine, value: Value) -> Value:
     if isinstance(value, Tuple | List | Dict):
         items = items_of(machine, value)
         return machine.made(Opaque()) if items is None else TRUE if items else FALSE
+    if isinstance(value, Instance) and any(defined(machine, value, each) for each in _OWN_TRUTH):
+        return machine.made(Opaque())
     return TRUE if is_object(value) else value
 
 
@@ -120,8 +125,8 @@ def combined(machine: Machine, sign: ast.operator, left: Value, right: Value) ->
     if isinstance(left, List | Tuple) and (items := items_of(machine, left)) is not None:
         repeats = plain(right, int) if isinstance(sign, ast.Mult) else None
         if repeats is not None and repeats * len(items) <= MOST_ITEMS:
-            return new_list(machine, list(items) * repeats)
+            return sequence_like(machine, left, list(items) * repeats)
         if isinstance(sign, ast.Add) and (more := items_of(machine, right)) is not None:
-            return new_list(machine, [*items, *more])
+            return sequence_like(machine, left, [*items, *more])
     function = ARITHMETIC.get(type(sign))
     return computed(function, left, right) if function else Opaque()

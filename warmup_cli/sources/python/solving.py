@@ -18,11 +18,14 @@ from .values import (
     Site,
     Tuple,
     Value,
+    plain,
     within,
 )
 
 LARGEST_FORMULA = 400
 _LARGEST_NUMBER = 10**100
+_LONGEST_WALK = 10_000  # through a range
+_WALKERS = (sum, min, max, operator.contains)
 _FAULTS = (ArithmeticError, ValueError, TypeError, LookupError, AttributeError)
 
 
@@ -49,6 +52,8 @@ def remainder(left: Any, right: Any) -> Any:
 
 
 def _applied(function: Callable[..., Any], operands: list[Any]) -> Any:
+    if function in _WALKERS and any(type(o) is range and o[_LONGEST_WALK:] for o in operands):
+        raise OverflowError
     result = function(*operands)
     if isinstance(result, int) and abs(result) > _LARGEST_NUMBER:
         raise OverflowError
@@ -63,7 +68,7 @@ def computed(function: Callable[..., Any], *operands: Value) -> Value:
         is_small = formula.size <= LARGEST_FORMULA
         return formula if is_small else Opaque("which is too long a calculation to follow")
     try:
-        result = Known(_applied(function, [vars(operand)["value"] for operand in operands]))
+        result = Known(_applied(function, [plain(operand) for operand in operands]))
     except _FAULTS:
         return Opaque("which cannot be worked out")
     if formula.size <= LARGEST_FORMULA:

@@ -1,5 +1,6 @@
 """The builtins, and those parts of the standard library and of small helpers that carry values."""
 
+import copy
 import math
 import posixpath
 from collections.abc import Callable
@@ -102,6 +103,18 @@ def _collected(machine: Machine, arguments: Arguments) -> Value:
     return new_list(machine, items)
 
 
+def _tuple(machine: Machine, arguments: Arguments) -> Value:
+    listed = _collected(machine, arguments)
+    return listed if (items := items_of(machine, listed)) is None else Tuple(items)
+
+
+def _next(machine: Machine, arguments: Arguments) -> Value:
+    result = not_followed(machine, _library("builtins.next"), arguments)
+    if isinstance(iterator := _first(arguments), Counted):
+        iterator.source = machine.made(Opaque("which uses up some of it", parent=iterator.source))
+    return result
+
+
 def _zip(machine: Machine, arguments: Arguments) -> Value:
     columns = [items_of(machine, each) for each in arguments.positional]
     if None in columns or arguments.rest:
@@ -137,14 +150,15 @@ def _vars(machine: Machine, arguments: Arguments) -> Value:
 
 
 def _copy(machine: Machine, arguments: Arguments, depth: int = 0) -> Value:
-    """Always deep, but a shallow copy's shared parts are seldom changed through it."""
+    machine.budget.spend()
     original = _first(arguments)
+    if isinstance(original, Tuple) and depth <= 4:
+        return Tuple([_copy(machine, Arguments([each]), depth + 1) for each in original.items])
     if not isinstance(original, Instance | Dict | List) or depth > 4:
         return original
-    twin = object.__new__(type(original))
-    slots = entries(machine, original)
-    slots = {key: _copy(machine, Arguments([each]), depth + 1) for key, each in slots.items()}
-    vars(twin).update(vars(original), born=machine.now(), slots=slots, sites=dict(original.sites))
+    twin, slots = copy.copy(original), entries(machine, original)
+    twin.born, twin.sites = machine.now(), dict(original.sites)
+    twin.slots = {key: _copy(machine, Arguments([each]), depth + 1) for key, each in slots.items()}
     return twin
 
 
@@ -196,7 +210,7 @@ def _isinstance(machine: Machine, arguments: Arguments) -> Value:
         getattr(kind, "path", "").removeprefix("builtins.")
         for kind in items_of(machine, kinds) or [kinds]
     ]
-    if set(named) <= _TYPES and isinstance(value, Known | List | Dict):
+    if set(named) <= _TYPES and isinstance(value, Known | List | Dict | Tuple):
         own = type(value.value if isinstance(value, Known) else value).__name__.lower()
         return TRUE if own in named or (own == "bool" and "int" in named) else FALSE
     if isinstance(value, Instance) and kinds in value.of.ancestry():
@@ -331,7 +345,8 @@ _MODELS: dict[str, Model] = {
     "builtins.bool": lambda machine, arguments: truth(machine, _first(arguments)),
     "builtins.len": _len,
     "builtins.list": _collected,
-    "builtins.tuple": _collected,
+    "builtins.tuple": _tuple,
+    "builtins.next": _next,
     "builtins.iter": lambda machine, arguments: Counted(_first(arguments)),
     "builtins.zip": _zip,
     "builtins.map": _map,

@@ -1,24 +1,28 @@
 """Python's statements."""
 
 import ast
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from .attributes import attribute, set_attribute
+from .attributes import attribute, defined, set_attribute
 from .calls import call
-from .containers import LIST_METHODS, child, item, items_of, new_list, set_item, update
+from .containers import LIST_METHODS, child, forget, item, items_of, new_list, set_item, update
 from .definitions import define_class, define_function
+from .effects import forget_effects
 from .expressions import condition, evaluate
-from .machine import Machine
+from .machine import Jump, Machine
 from .operators import combined, equal, truth
 from .solving import computed, either
 from .trace import Loop
 from .values import (
     ABSENT,
     FALSE,
+    ITEMS,
     NONE,
     TRUE,
     Arguments,
+    Box,
     Counted,
     Dict,
     Either,
@@ -29,6 +33,7 @@ from .values import (
     Opaque,
     Tuple,
     Value,
+    arms,
     named_site,
     range_in,
 )
@@ -110,6 +115,9 @@ def _augmented(machine: Machine, node: ast.AugAssign) -> None:
     elif isinstance(old, Dict):
         update(machine, old, Arguments([change]))
     else:
+        for arm in arms(old):
+            if isinstance(arm, Box):  # it changes in place, under every name that it has
+                forget(machine, arm, "which may change it", deeply=False)
         assign(machine, node.target, machine.made(combined(machine, node.op, old, change)))
 
 
@@ -173,14 +181,21 @@ def _for(machine: Machine, node: ast.For) -> None:
     machine.node = node.iter
     if items is None or len(items) > _MOST_UNROLLED:
         machine.loop(source, lambda loop: one_round(element_of(machine, iterable, loop)))
-        if node.orelse:
-            machine.branch(machine.made(Opaque()), lambda: run(machine, node.orelse), lambda: NONE)
+        _maybe(machine, node.orelse)
         return
+    contents = machine.read(source, ITEMS) if isinstance(source, List) else None
     with machine.frame("break"):
         for element in items:
             with machine.frame("continue"):
                 one_round(element)
+        if isinstance(source, List) and machine.read(source, ITEMS) is not contents:
+            machine.loop(source, lambda loop: one_round(element_of(machine, iterable, loop)))
         run(machine, node.orelse)
+
+
+def _maybe(machine: Machine, statements: Sequence[ast.stmt]) -> None:
+    if statements:
+        machine.branch(machine.made(Opaque()), lambda: run(machine, statements), lambda: NONE)
 
 
 def _while(machine: Machine, node: ast.While) -> None:
@@ -190,26 +205,27 @@ def _while(machine: Machine, node: ast.While) -> None:
 
     machine.node = node.test
     machine.loop(None, one_round)
+    _maybe(machine, node.orelse)
 
 
 def _with(machine: Machine, node: ast.With) -> None:
+    exits = []
     for each in node.items:
         manager = evaluate(machine, each.context_expr)
+        if isinstance(manager, Instance):
+            exits.append((defined(machine, manager, "__exit__"), manager))
+            manager = call(machine, attribute(machine, manager, "__enter__"), Arguments())
         if each.optional_vars:
-            if isinstance(manager, Instance):
-                manager = call(machine, attribute(machine, manager, "__enter__"), Arguments())
             assign(machine, each.optional_vars, manager)
     run(machine, node.body)
+    for method, owner in exits:
+        if method:
+            forget_effects(machine, method, [owner])
 
 
 def _try(machine: Machine, node: ast.Try) -> None:
     """Either the body runs to its end, or a handler runs in its place."""
-    only_imports = all(isinstance(each, ast.Import | ast.ImportFrom) for each in node.body)
-    handlers = [
-        handler
-        for handler in node.handlers
-        if not only_imports and getattr(handler.type, "id", "") != "KeyboardInterrupt"
-    ]
+    handlers = _handlers_that_count(node)
 
     def attempt(at: int) -> Value:
         if at == len(handlers):
@@ -217,15 +233,49 @@ def _try(machine: Machine, node: ast.Try) -> None:
         fails = Opaque()
         fails.site = named_site("the try", machine.unit._replace(node=node).place)
         return machine.branch(
-            fails, lambda: _handle(machine, handlers[at]), lambda: attempt(at + 1)
+            fails, lambda: _handle(machine, handlers[at], node), lambda: attempt(at + 1)
         )
 
-    attempt(0)
+    try:
+        attempt(0)
+    except Jump:
+        run(machine, node.finalbody)
+        raise
     run(machine, node.finalbody)
 
 
-def _handle(machine: Machine, handler: ast.ExceptHandler) -> Value:
+def _handlers_that_count(node: ast.Try) -> list[ast.ExceptHandler]:
+    """A failed import is taken to be made up for, apart from other values that its handler sets."""
+    handlers = [h for h in node.handlers if getattr(h.type, "id", "") != "KeyboardInterrupt"]
+    imports = [each for each in node.body if isinstance(each, ast.Import | ast.ImportFrom)]
+    if len(imports) < len(node.body):
+        return handlers
+    names = {
+        (alias.asname or alias.name).partition(".")[0] for each in imports for alias in each.names
+    }
+    settings = [
+        each
+        for handler in handlers
+        for each in handler.body
+        if isinstance(each, ast.Assign | ast.AugAssign | ast.AnnAssign)
+        if names.isdisjoint(_names([each], ast.Store))
+    ]
+    return [ast.ExceptHandler(None, None, list(settings))] if settings else []
+
+
+def _names(statements: Sequence[ast.stmt], use: type[ast.expr_context]) -> list[str]:
+    nodes = (node for each in statements for node in ast.walk(each))
+    return [node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, use)]
+
+
+def _handle(machine: Machine, handler: ast.ExceptHandler, node: ast.Try) -> Value:
     """What it sets counts. A run that it starts is a second attempt, and does not."""
+    assigned = _names([each for each in node.body if isinstance(each, ast.Assign)], ast.Store)
+    used = _names(handler.body, ast.Load)
+    for name, times in Counter(assigned).items():
+        if (times > 1 or name in used) and name in machine.scope.slots:
+            machine.node = ast.Name(name, lineno=node.lineno)
+            bind(machine, name, machine.made(Opaque("which may be set before the try fails")))
     body = machine.loops[-1][0].body if machine.loops else machine.trace
     recorded = len(body)
     if handler.name:

@@ -199,6 +199,8 @@ class Instance(Box):
         self.of = of
         self.arguments = Arguments()  # that it was made with
         self.unmodelled: dict[str, Opaque] = {}
+        self.length: Value | None = None  # what its `__len__` gives, once that was asked
+        self.is_from_command_line = False
 
 
 class Function(Value):
