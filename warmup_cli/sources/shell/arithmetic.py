@@ -16,7 +16,9 @@ _LONGEST = 1000
 _ASSIGNMENT = re.compile(r"\s*([A-Za-z_]\w*)\s*([-+*/%]?)=(?!=)(.*)", re.DOTALL)
 _COUNTING = re.compile(r"\s*(\+\+|--)?([A-Za-z_]\w*)(\+\+|--)?\s*")
 _CHOICE = re.compile(r"([^?:]+)\?([^?:]+):([^?:]+)")
-_ASSIGNED = re.compile(r"(\w+)\s*(?:[-+*/%]?=(?!=)|\+\+|--)|(?:\+\+|--)(\w+)")
+_ASSIGNED = re.compile(
+    r"(\w+)(?:\[[^]]*\])?\s*(?:(?:[-+*/%&|^]|<<|>>)?=(?!=)|\+\+|--)|(?:\+\+|--)\s*(\w+)"
+)
 
 
 def _quotient(left: int, right: int) -> int:
@@ -66,7 +68,7 @@ class Arithmetic:
         except (SyntaxError, ValueError, ArithmeticError, LookupError, RecursionError):
             failed = unknown("comes from arithmetic that is not followed", self._place)
         for names in _ASSIGNED.findall(text[:_LONGEST]):
-            self._variables.assign("".join(names), failed, self._place)
+            self._variables.assign_all("".join(names), {"0": failed}, self._place)
         return failed
 
     def _statement(self, text: str) -> int:

@@ -8,7 +8,18 @@ from typing import TYPE_CHECKING
 from ..values import Place
 from .conditions import Truth, holds
 from .variables import as_array
-from .words import Piece, Word, first_gap, joined, known, literal, spelled, unknown, worked_from
+from .words import (
+    Piece,
+    Word,
+    first_gap,
+    has_many,
+    joined,
+    known,
+    literal,
+    spelled,
+    unknown,
+    worked_from,
+)
 
 if TYPE_CHECKING:
     from .evaluator import Shell
@@ -18,6 +29,9 @@ Builtin = Callable[["Shell", Sequence[Word], Place], Truth]
 # These set paths and the like, not a run's values.
 _SETS_UP_THE_MACHINE = re.compile(
     r"activate|conda|mamba|bashrc|zshrc|profile|modules?\b|lmod|set_?env|setvars|/etc/|/opt/"
+)
+_NEEDS_PARSING = re.compile(
+    r"""[$`'"\\;&|<>#(\n]|^\s*(\S+=|(export|declare|local|readonly|unset)\b)"""
 )
 
 
@@ -75,8 +89,9 @@ def _cd(shell: "Shell", words: Sequence[Word], place: Place) -> Truth:
 def _shift(shell: "Shell", words: Sequence[Word], place: Place) -> Truth:
     text = known(words[0]) if words else "1"
     arguments = shell.variables.arguments
-    if not text or not re.fullmatch(r"\d{1,9}", text):
-        shell.variables.arguments = (unknown("follows a shift that is not known", place),)
+    if not text or not re.fullmatch(r"\d{1,9}", text) or has_many(arguments[: int(text)]):
+        why = "follows a shift that is not known"
+        shell.variables.arguments = (unknown(why, place, is_many=True),)
         return None
     if int(text) <= len(arguments):
         shell.variables.arguments = arguments[int(text) :]
@@ -108,15 +123,32 @@ def _read(shell: "Shell", words: Sequence[Word], place: Place) -> Truth:
     names = [text for text in texts if text.isidentifier()] or ["REPLY"]
     options, given = "".join(text for text in texts if text.startswith("-")), shell.input
     is_whole = "d" in options and "" in texts
-    if given is None or len(names) > 1 or ("\n" in spelled(given).strip() and not is_whole):
+    is_one_line = given is not None and "\n" not in spelled(given).strip()
+    is_plain = is_whole or (is_one_line and not set(options) - set("-ra"))
+    shell.input = None  # what a further `read` gets is not followed
+    if words and first_gap(words[-1]):
+        shell.variables.forget_all(f"may be set by the read on line {place.line}", place)
+        return None
+    if given is None or len(names) > 1 or not is_plain:
         for name in names:
             shell.variables.forget(name, "comes from `read`", place)
         return None
     if "a" in options:
         shell.variables.assign_all(names[0], as_array(shell.expander.split(given)), place)
     else:
-        shell.variables.assign(names[0], given, place)
+        keeps_blanks = shell.variables.scalar("IFS") is not None
+        shell.variables.assign(names[0], given if keeps_blanks else _stripped(given), place)
     return None
+
+
+def _stripped(word: Word) -> Word:
+    pieces = list(word)
+    for end, strip in ((0, str.lstrip), (-1, str.rstrip)):
+        while pieces[1:] and not pieces[end].gap and not pieces[end].text.strip():
+            del pieces[end]
+        if pieces:
+            pieces[end] = pieces[end]._replace(text=strip(pieces[end].text))
+    return tuple(pieces)
 
 
 def _fills(why: str) -> Builtin:
@@ -139,7 +171,7 @@ def _let(shell: "Shell", words: Sequence[Word], place: Place) -> Truth:
 def _eval(shell: "Shell", words: Sequence[Word], place: Place) -> Truth:
     code = joined(words, Piece(" ", place))
     text = spelled(code)
-    if not re.search(r"""[$`'"\\;&|<>#]|^\s*\w+=""", text) and not text.startswith("\0"):
+    if not _NEEDS_PARSING.search(text) and not text.startswith("\0"):
         return shell.start(shell.expander.split(code), place)
     if text.startswith("\0"):
         gap = worked_from(code)[0].gap
@@ -155,10 +187,13 @@ def _eval(shell: "Shell", words: Sequence[Word], place: Place) -> Truth:
 
 def _source(shell: "Shell", words: Sequence[Word], place: Place) -> Truth:
     name = spelled(words[0], gap="...") if words else ""
-    if _SETS_UP_THE_MACHINE.search(name):
+    is_of_the_machine = _SETS_UP_THE_MACHINE.search(name)
+    if is_of_the_machine and re.search(r"^[/~]|activate|conda|mamba", name):
         return True
     if words and not first_gap(words[0]) and (found := shell.script_named(name)):
         return shell.run_sourced(*found, words[1:])
+    if is_of_the_machine:
+        return True
     why = f"may be set by {name[:60]}, which line {place.line} sources and which is not here"
     shell.variables.forget_all(why, place)
     return None

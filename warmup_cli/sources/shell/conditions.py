@@ -24,21 +24,21 @@ def either(truths: Iterable[Truth]) -> Truth:
     return True if True in seen else None if None in seen else False
 
 
-def holds(words: Sequence[Word], is_pattern: Callable[[Word], bool] = lambda word: False) -> Truth:
-    """`is_pattern` tells which right-hand sides are matched rather than compared."""
+def holds(words: Sequence[Word], has_patterns: bool = False) -> Truth:
+    """Between double brackets, a right-hand side is matched rather than compared."""
     texts = [spelled(word) for word in words]
     is_comparison = len(words) == 3 and texts[1] in ("=", "==", "!=", *_ORDERS)
     for joints, flip in ((("||", "-o"), lambda truth: truth), (("&&", "-a"), negated)):
         if not is_comparison and (at := _joint(texts, joints)):
             sides = (words[:at], words[at + 1 :])
-            return flip(either(flip(holds(side, is_pattern)) for side in sides))
+            return flip(either(flip(holds(side, has_patterns)) for side in sides))
     if is_comparison:
-        return _compared(words[0], texts[1], words[2], is_pattern(words[2]))
+        return _compared(words[0], texts[1], words[2], has_patterns)
     match texts:
         case ["!", _, *_]:
-            return negated(holds(words[1:], is_pattern))
+            return negated(holds(words[1:], has_patterns))
         case ["(", *_, ")"]:
-            return holds(words[1:-1], is_pattern)
+            return holds(words[1:-1], has_patterns)
         case ["-z", _]:
             return is_empty(words[1])
         case ["-n", _] | [_]:

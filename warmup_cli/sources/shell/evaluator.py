@@ -4,11 +4,9 @@ import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cache
 from typing import NamedTuple
 
-import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
 
 from ...core.errors import InputError, NotRead
 from ..budget import DEEPEST_CALL, Budget
@@ -17,17 +15,18 @@ from .arithmetic import Arithmetic
 from .breaks import with_lost_flags
 from .builtins import BUILTINS, Jump
 from .conditions import Truth
-from .expansion import Expander, text_of
+from .expansion import Expander
+from .parsing import first_error, parsed, text_of
 from .statements import STATEMENTS, assign
 from .tools import TOOLS
-from .variables import Elements, Variables, merged
+from .variables import Elements, Variables, end_of, merged
 from .words import Command, Piece, Word, is_unset, joined, known, literal, spelled, unknown
 
 # From a script's name and the folder that is current: its path and its text, if it is there.
 FindScript = Callable[[str, str], tuple[str, str] | None]
 
-_PLACEHOLDER = re.compile(r"""(?<=[\s=/"'])<([A-Za-z][\w ./-]{0,60}\w)>(?=[\s/"']|$)""")
 _EDITS_FILES = ("sed", "yq", "cp", "mv", "tee", "perl")
+_RUN_WHAT_FOLLOWS = ("time", "command", "builtin")
 _SHELLS = ("bash", "sh", "sbatch")
 
 
@@ -35,11 +34,6 @@ class _Script(NamedTuple):
     file: str
     source: bytes
     locate: Callable[[int], Place]  # from a line of the source
-
-
-@cache
-def _parser() -> Parser:
-    return Parser(Language(tree_sitter_bash.language()))
 
 
 def commands_of(
@@ -132,13 +126,10 @@ class Shell:
         locate: Callable[[int], Place] | None = None,
     ) -> Truth:
         """`within` is the place of the `eval` that holds the text."""
-        # A template's <your model> is a value that is still to be given, not two redirections.
-        text = _PLACEHOLDER.sub(lambda found: "${" + re.sub(r"\W", "_", found[1]) + "}", text)
-        source = f"{text}\n\n".encode(errors="replace")
+        source, root = parsed(text)
         self.budget.spend(len(source) // 100)
         script = _Script(file, source, locate or (lambda line: within or Place(file, line)))
         with self._entering(script):
-            root = _parser().parse(source).root_node
             return self.run_all([root] if root.is_error else root.children)
 
     def run_sourced(self, file: str, text: str, arguments: Sequence[Word]) -> Truth:
@@ -165,14 +156,20 @@ class Shell:
     def run_all(self, nodes: Iterable[Node]) -> Truth:
         status: Truth = True
         for node in nodes:
-            if node.is_named and node.type != "comment":
+            if not node.is_named or node.type == "comment":
+                continue
+            if (following := node.next_sibling) and following.type == "&":
+                with self.subshell():
+                    self.run(node)
+                status = True
+            else:
                 status = self.run(node)
         return status
 
     def run(self, node: Node) -> Truth:
         self.budget.spend()
         if node.has_error or node.type not in STATEMENTS:
-            raise NotRead(f"{self.place(_first_error(node))}: this line cannot be read as bash")
+            raise NotRead(f"{self.place(first_error(node))}: this line cannot be read as bash")
         return STATEMENTS[node.type](self, node)
 
     def undecided(self, node: Node, *arms: Callable[[], Truth]) -> Truth:
@@ -259,6 +256,8 @@ class Shell:
         if None in printed:
             short = written if len(written) <= 40 else f"{written[:36]}...)"
             return unknown(f"comes from {short}, which is not run", place)
+        while printed and not spelled(printed[-1] or ()):
+            printed.pop()
         return joined((line or () for line in printed), Piece("\n", place))
 
     def redirected(self, node: Node) -> Truth:
@@ -316,7 +315,7 @@ class Shell:
         if name not in self.keyed and spelled(index) not in ("@", "*"):
             index = self.calculate(index, self.place(subscript))
             if (text := spelled(index)).startswith("-"):
-                return name, str(len(self.variables.values.get(name, {})) + int(text))
+                return name, str(end_of(self.variables.values.get(name, {})) + int(text))
         return name, spelled(index)
 
     # Commands
@@ -325,6 +324,9 @@ class Shell:
         if self._doubts and name in self._functions and self._functions[name][1] != body:
             raise self.not_followed(self.place(body[0]), "a function that differs by branch")
         self._functions[name] = self._script, body
+
+    def undefine(self, name: str) -> None:
+        self._functions.pop(name, None)
 
     def command(self, node: Node) -> Truth:
         prefixes = [child for child in node.children if child.type == "variable_assignment"]
@@ -369,6 +371,10 @@ class Shell:
         if not words:
             return True
         name, arguments = spelled(words[0]), words[1:]
+        if name in _RUN_WHAT_FOLLOWS and arguments and not _is_flag(arguments[0]):
+            return self.start(arguments, place)
+        if (code := _inline_script(words)) is not None:
+            return self._start_inline(code, place)
         if name in self._functions:
             return self._call(*self._functions[name], arguments)
         if name in BUILTINS:
@@ -401,12 +407,22 @@ class Shell:
             name, arguments = spelled(arguments[0]), arguments[1:]
         if not name.endswith((".sh", ".bash")) or not (found := self.script_named(name)):
             return False
+        with self._new_shell():
+            self.run_sourced(*found, arguments)
+        return True
+
+    def _start_inline(self, code: Word, place: Place) -> Truth:
+        with self._new_shell():
+            BUILTINS["eval"](self, [code], place)
+        return None
+
+    @contextmanager
+    def _new_shell(self) -> Iterator[None]:
         with self.subshell():
             variables = self.variables
             variables.values = {key: {"0": word} for key, word in variables.environment().items()}
             variables.arguments = ()
-            self.run_sourced(*found, arguments)
-        return True
+            yield
 
     def _call(self, script: _Script, body: Sequence[Node], arguments: Sequence[Word]) -> Truth:
         outer, self.variables.arguments = self.variables.arguments, tuple(arguments)
@@ -420,10 +436,14 @@ class Shell:
         return statuses[-1]
 
 
+def _inline_script(words: Sequence[Word]) -> Word | None:
+    """The text of `bash -c`. Under srun, only a launcher in it tells how many processes start."""
+    texts = [spelled(word) for word in words]
+    if texts[-3:-1] not in (["bash", "-c"], ["sh", "-c"]):
+        return None
+    has_launcher = re.search(r"torchrun|torch\.distributed|accelerate|deepspeed ", texts[-1])
+    return words[-1] if len(words) == 3 or (texts[0] == "srun" and has_launcher) else None
+
+
 def _is_flag(word: Word) -> bool:
     return spelled(word).startswith("-") or spelled(word).endswith(".py")
-
-
-def _first_error(node: Node) -> Node:
-    faulty = next((child for child in node.children if child.has_error), None)
-    return _first_error(faulty) if faulty and not node.is_error else node

@@ -1,19 +1,23 @@
 """From a word as it is written to the words that a command gets."""
 
+import glob
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
+from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from tree_sitter import Node
 
 from ..budget import LONGEST_TEXT
 from ..values import Place
+from .parsing import text_of
 from .words import (
     Gap,
     Piece,
     Word,
     first_gap,
+    has_many,
     is_empty,
     joined,
     known,
@@ -27,9 +31,17 @@ if TYPE_CHECKING:
     from .evaluator import Shell
 
 _EXPANDS = ("simple_expansion", "expansion", "command_substitution", "arithmetic_expansion")
+_HIDE_BRACES = (*_EXPANDS, "string", "raw_string")
 _ESCAPED = re.compile(r"\\\n|\\(.)")
 _ESCAPED_IN_QUOTES = re.compile(r'\\\n|\\([$`"\\])')
-_BRACES = re.compile(r"([^{}]*)\{(?:(-?\d{1,9})\.\.(-?\d{1,9})|([^{}]*,[^{}]*))\}([^{}]*)")
+_BRACES = re.compile(r"([^{}]*)\{([^{}]*,[^{}]*|[^{}]+\.\.[^{}]+)\}([^{}]*)")
+_RANGE = re.compile(r"(-?[1-9]\d{0,8}|0)\.\.(-?[1-9]\d{0,8}|0)(?:\.\.([1-9]\d{0,8}))?")
+_UNPARSED = re.compile(r"`|\$[\w[({#@*?!$]")
+_BEYOND_FNMATCH = re.compile(r"[@+*?!]\(|\[:|\\")
+_SET_BY_BASH = frozenset(
+    """? $ ! RANDOM SECONDS LINENO PWD PATH HOSTNAME UID EUID PPID OSTYPE SHELL BASH_VERSION
+    PIPESTATUS BASH_REMATCH""".split()
+)
 _LONGEST_MATCHED = 300  # characters in which a pattern is looked for
 
 
@@ -37,10 +49,6 @@ class _Part(NamedTuple):
     piece: Piece
     splits: bool = False  # it was expanded outside quotes
     ends_word: bool = False  # it stands between two elements of an array
-
-
-def text_of(node: Node) -> str:
-    return (node.text or b"").decode(errors="replace")
 
 
 class Expander:
@@ -57,7 +65,7 @@ class Expander:
 
     def words(self, nodes: Iterable[Node]) -> list[Word]:
         words: list[Word] = []
-        for run in self._adjacent(nodes):
+        for run in self.adjacent(nodes):
             if len(run) == 1 and (listed := self._braces(run[0])):
                 words += listed
             else:
@@ -67,7 +75,22 @@ class Expander:
     def split(self, word: Word) -> list[Word]:
         return self._split([_Part(piece, splits=True) for piece in word])
 
-    def _adjacent(self, nodes: Iterable[Node]) -> list[list[Node]]:
+    def pattern(self, *nodes: Node) -> str | None:
+        """As fnmatch spells it, if it can."""
+        pattern = ""
+        for node in nodes:
+            for each in node.children if node.type == "concatenation" else [node]:
+                text = known(self.word(each))
+                is_unparsed = not each.children and re.search(r"[$`'\"\\]", text_of(each))
+                if text is not None and "string" in each.type:
+                    pattern += glob.escape(text)
+                elif text is None or is_unparsed or _BEYOND_FNMATCH.search(text):
+                    return None
+                else:
+                    pattern += text.replace("[^", "[!")
+        return pattern
+
+    def adjacent(self, nodes: Iterable[Node]) -> list[list[Node]]:
         """The parser ends a word at a continuation, where bash goes on with it."""
         runs: list[list[Node]] = []
         for node in nodes:
@@ -80,12 +103,22 @@ class Expander:
     def _braces(self, node: Node) -> list[Word]:
         if node.type not in ("concatenation", "brace_expression"):
             return []
-        if not (braces := _BRACES.fullmatch(text := text_of(node))) or re.search("[$`'\"]", text):
+        place, plain = self.shell.place(node), [node] if not node.children else node.children
+        text = "".join("\0" if each.type in _HIDE_BRACES else text_of(each) for each in plain)
+        if not re.search(r"\{.*(,|\.\.).*\}", text):
             return []
-        start, first, last, listed, end = braces.groups()
-        items: Sequence[object] = listed.split(",") if listed else range(int(first), int(last) + 1)
+        not_followed = [unknown_word("comes from braces that are not followed", place, True)]
+        if "\0" in text or not (braces := _BRACES.fullmatch(text)):
+            return not_followed
+        start, inner, end = braces.groups()
+        items: Sequence[object] = inner.split(",")
+        if numbers := _RANGE.fullmatch(inner):
+            first, last, step = map(int, numbers.groups("1"))
+            items = range(first, last + 1, step) if first <= last else range(first, last - 1, -step)
+        elif "," not in inner:
+            return not_followed
         self.shell.budget.spend(len(items))
-        return [literal(f"{start}{item}{end}", self.shell.place(node)) for item in items]
+        return [literal(f"{start}{item}{end}", place) for item in items]
 
     def _split(self, parts: Sequence[_Part]) -> list[Word]:
         if len(parts) == 1 and not parts[0].splits:
@@ -95,8 +128,15 @@ class Expander:
         for piece, splits, ends_word in parts:
             if ends_word:
                 words.append([])
-            elif piece.gap or not splits or not separators:
+            elif not splits or separators == "":
                 words[-1].append(piece)
+            elif piece.gap:
+                is_many = not piece.gap.is_unset and len(parts) == 1
+                words[-1].append(piece._replace(gap=piece.gap._replace(is_many=is_many)))
+            elif separators is None or _has_empty_field(piece.text, separators):
+                words[-1] += unknown_word(
+                    "is split in a way that is not followed", piece.place, True
+                )
             else:
                 for number, text in enumerate(re.split(f"[{re.escape(separators)}]", piece.text)):
                     words += [[]] if number else []
@@ -107,11 +147,15 @@ class Expander:
         place = self.shell.place(node)
         self.shell.budget.spend()
         match node.type:
-            case "raw_string" | "ansi_c_string" if not quoted:
-                return list(_lines(text_of(node).removeprefix("$")[1:-1], place))
+            case "raw_string" if not quoted:
+                return list(_lines(text_of(node)[1:-1], place))
+            case "ansi_c_string" if not quoted:
+                text = text_of(node)[2:-1].replace("\\n", "\n").replace("\\t", "\t")
+                gap = Gap("has an escape that is not followed") if "\\" in text else None
+                return [_Part(Piece("" if gap else text, place, gap))]
             case "string":
                 parts = list(self._between(node, node.start_byte + 1, node.end_byte - 1, True))
-                is_no_word = not parts and text_of(node).rstrip('}]"').endswith("@")
+                is_no_word = not parts and re.search(r"[$[{]@", text_of(node))
                 return parts if parts or is_no_word else [_Part(Piece("", place))]
             case "concatenation" | "command_name" | "translated_string":
                 return [part for child in node.children for part in self._parts(child, quoted)]
@@ -119,6 +163,8 @@ class Expander:
                 return [_Part(unknown_word("comes from a command", place)[0])]
             case kind if kind in _EXPANDS:
                 return self._expanded(node, quoted)
+        if _is_unparsed(node):
+            return [_Part(unknown_word("has an expansion that is not followed", place, True)[0])]
         return list(_lines(text_of(node), place, _ESCAPED_IN_QUOTES if quoted else _ESCAPED))
 
     def _between(self, node: Node, start: int, end: int, quoted: bool) -> Iterator[_Part]:
@@ -136,7 +182,11 @@ class Expander:
                 start = inner.end_byte
 
     def _expanded(self, node: Node, quoted: bool) -> list[_Part]:
-        if node.type == "command_substitution":
+        if node.type == "command_substitution" and text_of(node).startswith("$(("):
+            # Within braces, the parser takes arithmetic for a subshell.
+            inner = self.inside(node, node.start_byte + 3, node.end_byte - 2)
+            parts = [_Part(piece) for piece in self.shell.calculate(inner, self.shell.place(node))]
+        elif node.type == "command_substitution":
             parts = [_Part(piece, splits=not quoted) for piece in self.shell.output_of(node)]
         elif node.type == "arithmetic_expansion":
             parts = [_Part(piece) for piece in self.shell.arithmetic(node)]
@@ -147,6 +197,18 @@ class Expander:
             raise self.shell.budget.refusal(f"builds a text of over {LONGEST_TEXT:,} characters")
         self.shell.budget.spend(len(parts) + size // 20)
         return parts
+
+
+def _is_unparsed(node: Node) -> bool:
+    """Within braces, the parser leaves some expansions as plain words."""
+    if node.type == "$":
+        return node.next_sibling is not None
+    return node.type == "word" and bool(_UNPARSED.search(_ESCAPED.sub("", text_of(node))))
+
+
+def _has_empty_field(text: str, separators: str) -> bool:
+    marks = re.escape("".join(separators.split()))
+    return bool(marks and re.search(f"(^|[{marks}])\\s*[{marks}]", text))
 
 
 def _expansions_in(node: Node, start: int, end: int) -> Iterator[Node]:
@@ -202,7 +264,9 @@ class _Parameter:
 
     def _as_parts(self, words: Sequence[Word]) -> list[_Part]:
         apart = self._index == "@" or not self._quoted
-        between = _Part(Piece(" ", self._place), ends_word=apart)
+        separators = None if apart else self._shell.variables.scalar("IFS")
+        joint = " " if separators is None else spelled(separators, "")[:1]
+        between = _Part(Piece(joint, self._place), ends_word=apart)
         each = (
             [between, *(_Part(piece, splits=not self._quoted) for piece in word)] for word in words
         )
@@ -218,18 +282,30 @@ class _Parameter:
         if name in ("0", "BASH_SOURCE"):
             return [literal(self._shell.file, self._place)]
         if name.isdecimal():
+            if self._node.type == "simple_expansion" and name[1:]:  # $10 is ${1}0
+                return [self._not_followed()]
+            if has_many(variables.arguments[: int(name[:9]) - 1]):
+                return [unknown_word("follows arguments that are not known", self._place)]
             return list(variables.arguments[int(name[:9]) - 1 : int(name[:9])]) or None
-        if name in ("?", "$", "!", "RANDOM"):
+        if name in _SET_BY_BASH and name not in variables.values:
             return [unknown_word(f"comes from ${name}", self._place)]
         elements = variables.values.get(name)
+        self._shell.budget.spend(len(elements or ()) // 10)
         if elements is None and variables.anything:
             return [unknown_word(variables.anything, self._place)]
+        if self._is_list and name in self._shell.keyed:
+            return [self._in_any_order()]
         if self._is_list:
             return list((elements or {}).values())
         is_open = any(first_gap(word) for word in list((elements or {}).values())[-1:])
-        if "\0" in self._index or (is_open and self._index not in (elements or {})):
+        earlier = takewhile(lambda element: element[0] != self._index, (elements or {}).items())
+        is_shifted = has_many(word for _, word in earlier)
+        if "\0" in self._index or is_shifted or (is_open and self._index not in (elements or {})):
             return [unknown_word(f"is an element of {name} that is not known", self._place)]
         return [elements[self._index]] if elements and self._index in elements else None
+
+    def _in_any_order(self) -> Word:
+        return unknown_word(f"comes from {self._name}, whose order bash picks", self._place, True)
 
     def _unset(self) -> Word:
         whence = "is not given" if self._name.isdecimal() else "does not set"
@@ -249,6 +325,8 @@ class _Parameter:
 
     def _indirect(self, words: list[Word] | None) -> list[Word] | None:
         values = self._shell.variables.values
+        if self._is_list and self._name in self._shell.keyed:
+            return [self._in_any_order()]
         if self._is_list:
             return [literal(index, self._place) for index in values.get(self._name, {})]
         if words and (name := known(words[0])) and name.isidentifier():
@@ -270,6 +348,11 @@ class _Parameter:
             return self._as_parts(words or [self._unset()])
         if sign.endswith("+") == is_missing:
             return [] if is_missing else self._as_parts(words or [])
+        if any(_is_unparsed(each) for each in self._operand()):
+            words = [self._not_followed()]
+            if sign.endswith("="):
+                self._shell.variables.assign(self._name, words[0], self._place)
+            return self._as_parts(words)
         parts = [
             part._replace(splits=not self._quoted and (part.splits or "string" not in node.type))
             for node in self._operand()
@@ -291,6 +374,8 @@ class _Parameter:
             if node.is_named and operands:
                 operands[-1].append(node)
         texts = [known(self._expander.word(*nodes)) for nodes in operands]
+        if sign[0] in "#%":
+            texts = [self._expander.pattern(*self._rest[1:])]
         if None in texts or any(
             node.type == "regex" and "$" in text_of(node) for node in self._rest
         ):
@@ -299,7 +384,7 @@ class _Parameter:
         assert first is not None and second is not None
         if sign == ":" and self._is_list:
             start = _integer(first) - (self._name in ("@", "*"))
-            is_plain = start >= 0 and (not second or _integer(second) >= 0)
+            is_plain = min(start, _integer(second or "0")) >= 0 and not has_many(words)
             end = start + _integer(second) if second else None
             return words[start:end] if is_plain else [self._not_followed()]
         return [self._edited(word, sign, first, second) for word in words]

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
+from itertools import repeat
 from typing import TYPE_CHECKING
 
 from tree_sitter import Node
 
 from .conditions import Truth, either, holds, negated
-from .expansion import text_of
-from .variables import Elements, as_array
+from .parsing import text_of
+from .variables import Elements, as_array, end_of
 from .words import Piece, Word, after, first_gap, is_unset, known, literal, spelled, unknown
 
 if TYPE_CHECKING:
@@ -77,7 +78,7 @@ def _case(shell: "Shell", node: Node) -> Truth:
         if item.child_by_field_name("fallthrough"):
             raise shell.not_followed(shell.place(item), "a case that falls through")
         patterns = item.children_by_field_name("value")
-        matches = either(_matches(text, known(shell.expander.word(each))) for each in patterns)
+        matches = either(_matches(text, shell.expander.pattern(each)) for each in patterns)
         if matches is not False:
             body = [child for child in item.named_children if child not in patterns]
             arms.append(_running(shell, body))
@@ -107,12 +108,13 @@ def _loop(shell: "Shell", node: Node, rounds: Iterable[Truth]) -> Truth:
         return None
 
     with shell.landing(node, "break"):
-        in_doubt = 0
+        in_doubt, unknowns = 0, -1
         for goes_on in rounds:
             shell.budget.spend()
             in_doubt += goes_on is None
-            # After two rounds in doubt, whatever a round changes is unknown.
-            if goes_on is False or in_doubt > 2:
+            earlier, unknowns = unknowns, _unknowns(shell) if in_doubt else -1
+            # Once a round in doubt makes nothing more unknown, no later one will.
+            if goes_on is False or (in_doubt > 2 and unknowns <= earlier):
                 break
             if in_doubt:
                 shell.undecided(node, one_round, lambda: None)
@@ -121,16 +123,27 @@ def _loop(shell: "Shell", node: Node, rounds: Iterable[Truth]) -> Truth:
     return None
 
 
+def _unknowns(shell: "Shell") -> int:
+    return sum(any(map(first_gap, each.values())) for each in shell.variables.values.values())
+
+
+def _with_files(words: Iterable[Word]) -> list[Word]:
+    return [
+        unknown("comes from the names of files", word[0].place, is_many=True)
+        if "*" in spelled(word) and not spelled(word).startswith("-")
+        else word
+        for word in words
+    ]
+
+
 def _for(shell: "Shell", node: Node) -> Truth:
     name, place = text_of(node.children[1]), shell.place(node)
     listed = node.children_by_field_name("value")
     words = shell.expander.words(listed) if listed else shell.variables.arguments
 
     def rounds() -> Iterator[Truth]:
-        for word in words:
-            if "*" in spelled(word):
-                word = unknown("comes from the names of files", place)
-            for goes_on in (True, None, None) if first_gap(word) else (True,):
+        for word in _with_files(words):
+            for goes_on in repeat(None) if first_gap(word) else (True,):
                 shell.variables.assign(name, word, place)
                 yield goes_on
 
@@ -151,8 +164,11 @@ def _counted_for(shell: "Shell", node: Node) -> Truth:
     def rounds() -> Iterator[Truth]:
         calculate("initializer")
         while True:
-            yield calculate("condition")
-            calculate("update")
+            yield (goes_on := calculate("condition"))
+            if goes_on:
+                calculate("update")
+            else:
+                shell.undecided(node, lambda: calculate("update"), lambda: None)
 
     return _loop(shell, node, rounds())
 
@@ -167,20 +183,23 @@ def _while(shell: "Shell", node: Node) -> Truth:
                 shell.variables.values,
                 shell.variables.arguments,
             ):
-                yield from (None, None, None)  # as a loop that retries until it succeeds
+                yield from repeat(None)  # as a loop that retries until it succeeds
 
     return _loop(shell, node, rounds())
 
 
 def _test(shell: "Shell", node: Node) -> Truth:
     """The parser's precedence is not bash's here, so only its words are used."""
-    is_double, words, patterns = node.children[0].type == "[[", [], []
-    for leaf in _leaves(node)[1:-1]:
-        expanded = [shell.expander.word(leaf)] if is_double else shell.expander.words([leaf])
-        words += expanded
-        patterns += expanded if is_double and "string" not in leaf.type else []
+    is_double, leaves = node.children[0].type == "[[", _leaves(node)[1:-1]
+    words = [] if is_double else shell.expander.words(leaves)
+    for run in shell.expander.adjacent(leaves) if is_double else ():
+        word = shell.expander.word(*run)
+        if words and spelled(words[-1]) in ("=", "==", "!=") and not first_gap(word):
+            pattern, place = shell.expander.pattern(*run), shell.place(node)
+            word = unknown("is a pattern", place) if pattern is None else literal(pattern, place)
+        words.append(word)
     shell.has_tested_outside_values |= "$#" in text_of(node) or any(map(is_unset, words))
-    return holds(words, lambda word: any(word is pattern for pattern in patterns))
+    return holds(words, has_patterns=is_double)
 
 
 def _leaves(node: Node) -> list[Node]:
@@ -191,7 +210,7 @@ def _leaves(node: Node) -> list[Node]:
     ]
 
 
-def assign(shell: "Shell", node: Node) -> Truth:
+def assign(shell: "Shell", node: Node, expanded: Word | None = None) -> Truth:
     variables, place = shell.variables, shell.place(node)
     target, sign, *value = node.children
     name, index = shell.element(target) if target.type == "subscript" else (text_of(target), "0")
@@ -201,12 +220,13 @@ def assign(shell: "Shell", node: Node) -> Truth:
     elif "\0" in index:
         shell.variables.forget(name, "is set at an index that is not known", place)
     else:
-        word = shell.expander.word(*value) or literal("", place)
+        word = (shell.expander.word(*value) if expanded is None else expanded) or literal("", place)
         if name in shell.integers:
             word = shell.calculate((*earlier.get(index, ()), Piece("+", place), *word), place)
         else:
             word = (*earlier.get(index, ()), *word)
         shell.variables.assign(name, word, place, index)
+    shell.budget.spend(len(variables.values[name]) // 2)
     if shell.exports_all:
         shell.variables.exported.add(name)
     return None if "$(" in text_of(node) or "`" in text_of(node) else True
@@ -215,7 +235,9 @@ def assign(shell: "Shell", node: Node) -> Truth:
 def _assign_array(shell: "Shell", name: str, array: Node, earlier: Elements) -> None:
     words = shell.expander.words(each for each in array.named_children if each.type != "comment")
     keys = [_KEYED.match(spelled(word)) for word in words]
-    elements = as_array([*earlier.values(), *words])
+    is_listing = any(each.type != "string" and "*" in text_of(each) for each in array.children)
+    listed = _with_files(words) if is_listing else words
+    elements = {**earlier, **as_array(listed, end_of(earlier))}
     if words and all(keys):
         keyed = {
             key[1]: after(word, key.end()) for key, word in zip(keys, words, strict=True) if key
@@ -227,6 +249,13 @@ def _assign_array(shell: "Shell", name: str, array: Node, earlier: Elements) -> 
 def _declare(shell: "Shell", node: Node) -> Truth:
     keyword = node.children[0].type
     options = "".join(text_of(child) for child in node.named_children if child.type == "word")
+    if keyword != "export" and set(options) & set("nlu"):
+        raise shell.not_followed(shell.place(node), f"{keyword} {options}")
+    values = {  # all are expanded before the first is assigned
+        child: shell.expander.word(*child.children[2:])
+        for child in node.named_children
+        if child.type == "variable_assignment" and child.children[-1].type != "array"
+    }
     for child in node.named_children:
         is_assignment = child.type == "variable_assignment"
         if not is_assignment and child.type != "variable_name":
@@ -243,20 +272,26 @@ def _declare(shell: "Shell", node: Node) -> Truth:
         shell.integers |= {name} if "i" in options else set()
         shell.keyed |= {name} if "A" in options else set()
         if is_assignment:
-            assign(shell, child)
+            assign(shell, child, values.get(child))
         if "n" in options:
-            shell.variables.forget(name, "refers to another variable", shell.place(node))
-        if keyword == "export" or "x" in options:
+            shell.variables.exported.discard(name)
+        elif keyword == "export" or "x" in options:
             shell.variables.exported.add(name)
     return True
 
 
 def _unset(shell: "Shell", node: Node) -> Truth:
-    for word in shell.expander.words(node.named_children):
+    words, place = shell.expander.words(node.named_children), shell.place(node)
+    for word in words:
         name, bracket, _ = spelled(word).partition("[")
-        if bracket:
-            shell.variables.forget(name, "loses an element", shell.place(node))
+        if spelled(words[0]) == "-f":
+            shell.undefine(name)
+        elif "\0" in name:
+            shell.variables.forget_all(f"may be unset on line {place.line}", place)
+        elif bracket:
+            shell.variables.forget(name, "loses an element", place)
         else:
+            shell.variables.exported.discard(name)
             shell.variables.values[name] = {}
     return True
 

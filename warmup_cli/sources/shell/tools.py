@@ -40,7 +40,7 @@ def _tr(arguments: Sequence[str], given: str | None, calculate: Calculate) -> st
 
 
 def _wc(arguments: Sequence[str], given: str | None, calculate: Calculate) -> str | None:
-    if given is None or list(arguments) not in (["-l"], ["-w"]):
+    if not given or list(arguments) not in (["-l"], ["-w"]):
         return None
     return str(given.count("\n") + 1 if arguments[0] == "-l" else len(given.split()))
 

@@ -25,7 +25,10 @@ class Variables:
         return twin
 
     def assign(self, name: str, word: Word, place: Place, index: str = "0") -> None:
-        self.values[name] = {**self.values.get(name, {}), index: held_in(word, name, place)}
+        elements = {**self.values.get(name, {}), index: held_in(word, name, place)}
+        if len(elements) > 1 and all(map(_is_position, elements)):
+            elements = dict(sorted(elements.items(), key=lambda element: int(element[0])))
+        self.values[name] = elements
 
     def assign_all(self, name: str, elements: Elements, place: Place) -> None:
         self.values[name] = {key: held_in(word, name, place) for key, word in elements.items()}
@@ -45,8 +48,16 @@ class Variables:
         return self.values.get(name, {}).get("0")
 
 
-def as_array(words: Sequence[Word]) -> Elements:
-    return {str(index): word for index, word in enumerate(words)}
+def _is_position(index: str) -> bool:
+    return index.isdecimal() and len(index) < 20
+
+
+def end_of(elements: Elements) -> int:
+    return max(map(int, filter(_is_position, elements)), default=-1) + 1
+
+
+def as_array(words: Sequence[Word], start: int = 0) -> Elements:
+    return {str(index): word for index, word in enumerate(words, start)}
 
 
 def merged(states: Sequence[Variables], why: str, place: Place) -> Variables:
@@ -60,7 +71,7 @@ def merged(states: Sequence[Variables], why: str, place: Place) -> Variables:
         first.exported |= other.exported
         first.anything = first.anything or other.anything
         if first.arguments != other.arguments:
-            first.arguments = ((Piece("", place, Gap(why)),),)
+            first.arguments = ((Piece("", place, Gap(why, is_many=True)),),)
     return first
 
 
@@ -81,7 +92,7 @@ def _either(ours: Elements, theirs: Elements, why: str, place: Place) -> Element
     ]
     same = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(*sides, strict=False))))
     rests = [joined(side[same:], blank) if is_array else sum(side[same:], ()) for side in sides]
-    gap = (Piece("", place, Gap(why, options=_options(rests))),)
+    gap = (Piece("", place, Gap(why, options=_options(rests), is_many=is_array)),)
     if is_array:
         return as_array([*sides[0][:same], gap])
     ends_a_word = all(spelled(rest)[:1] in ("", " ", "\n") for rest in rests)

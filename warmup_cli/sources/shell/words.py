@@ -12,6 +12,7 @@ class Gap(NamedTuple):
     why: str  # finishes a sentence that starts with a variable's name
     is_unset: bool = False  # with no arguments and no environment, bash finds it empty
     options: tuple[str, ...] | None = None  # what it can be, if that is known
+    is_many: bool = False  # it may be any number of words
 
 
 class Piece(NamedTuple):
@@ -44,8 +45,8 @@ def literal(text: str, place: Place) -> Word:
     return (Piece(text, place),)
 
 
-def unknown(why: str, place: Place) -> Word:
-    return (Piece("", place, Gap(why)),)
+def unknown(why: str, place: Place, is_many: bool = False) -> Word:
+    return (Piece("", place, Gap(why, is_many=is_many)),)
 
 
 def first_gap(word: Word) -> Piece | None:
@@ -65,6 +66,11 @@ def is_unset(word: Word) -> bool:
     return bool(first_gap(word)) and all(
         piece.gap.is_unset if piece.gap else not piece.text for piece in word
     )
+
+
+def has_many(words: Iterable[Word]) -> bool:
+    """Whether the position of what follows these words is unknown."""
+    return any(piece.gap and piece.gap.is_many for word in words for piece in word)
 
 
 def is_empty(word: Word) -> bool | None:
