@@ -57,6 +57,12 @@ def lrs(run, write):
         ("rows = rows.train_test_split(test_size=0.195)['train']", 10),
         ("rows = rows.train_test_split(test_size=30)['test']", 4),
         ("rows = load_dataset('some/name', split='train[:50%]')", 7),
+        ("rows = Dataset.from_pandas(read_csv('a.csv')[:20])['input_ids']", 3),
+        (
+            "if is_new(): rows = rows.train_test_split(0.1)['train']\n"
+            "rows = rows.select(range(min(len(rows), 40)))",
+            5,
+        ),
         ("def tokenize(b): return tok(b['text'])\nrows = rows.map(tokenize, batched=True)", 13),
     ],
 )
@@ -80,6 +86,7 @@ GROUPED = "rows = rows.map(group_texts, batched=True)\n"
         ("size = pick()\n" + batch_of("size"), ("size (line 5)", "pick()", "--B")),
         ("size = 4 if is_small() else 8\n" + batch_of("size"), ("size", "is_small()", "--B")),
         ("import os\n" + batch_of("int(os.environ['B'])"), ("environment", "--B")),
+        ("class Trainer(Trainer):\n def _get_train_sampler(self): pass", ("_get_train_sampler",)),
         ("tune(args)", ("tune(args)", "line 5")),
         (GROUPED, ("regroups", "--iters-per-epoch")),
         (GROUPED + "rows = torch.utils.data.ConcatDataset([rows, more])", ("regroups",)),
@@ -101,8 +108,38 @@ def test_an_option_gives_what_is_unknown(plan):
     assert plan(HF.format(batch_of("pick()")), "--N 100 --B 50").json["total_steps"] == 6
 
 
-def test_a_filter_is_noted(plan):
-    assert "filter (line 5) leaves is not known" in plan(HF.format("rows = rows.filter(is_long)")).err
+@pytest.mark.parametrize(
+    ("code", "note"),
+    [
+        ("rows = rows.filter(is_long)", "filter (line 5) leaves is not known"),
+        ("rows = [row for row in rows[:50] if is_long(row)]", "--N is taken as the rows left"),
+        ("rows = concat([resample(read(), n_samples=9), more])", "resample (line 5)"),
+        ("table = read(); rows = table[table.size > 9]", "--N is taken as the rows left"),
+        ("rows = [{'q': q} for row in rows for q in row]", "--N is taken as the rows left"),
+        ("rows = list(rows) * 2", "list(rows) * 2 (line 5)"),
+        ("if is_quick(): rows = rows.select(range(9))", "select (line 5)"),
+    ],
+)
+def test_rows_that_are_not_known_are_noted(plan, code, note):
+    assert note in " ".join(plan(HF.format(code)).err.split())
+
+
+def test_no_run_or_several_are_noted(plan):
+    assert "not seen to call train()" in plan(HF.format("").replace("train()", "evaluate()")).err
+    assert "is in a loop" in plan(HF.format("").replace("\nTr", "\nfor n in range(3): Tr")).err
+
+
+def test_what_may_stop_a_trainer_is_noted(plan):
+    stop = "class Stop:\n def on_log(self, control): control.should_training_stop = True"
+    assert (
+        "Stop may end" in plan(HF.format(stop).replace("rows).", "rows, callbacks=[Stop()]).")).err
+    )
+    assert "max_time may end" in plan(LIGHTNING.format(EACH_STEP, "max_time='00:01:00:00'")).err
+
+
+def test_unsloth_changes_the_defaults_of_trl(plan):
+    script = "import unsloth, trl\ntrl.SFTTrainer(model, args=trl.SFTConfig('out')).train()"
+    plan(script).refused("unsloth")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -146,6 +183,10 @@ def loop(batch=UPDATE, after="", before="", setup="", over="enumerate(loader)"):
     return f"{TORCH}{setup}\nfor epoch in range(3):\n{indent(epoch, ' ')}\n"
 
 
+def loaded(arguments, setup=""):
+    return loop().replace("rows, batch_size=8", arguments).replace("loader =", f"{setup}\nloader =")
+
+
 def each(**cases):
     return [pytest.param(*case, id=name) for name, case in cases.items()]
 
@@ -163,6 +204,9 @@ def each(**cases):
         scaler=(loop("scaler.step(optimizer)", setup="scaler = torch.amp.GradScaler()"), 39),
         limit=(loop(COUNTED + "if count >= 20: break", "if count >= 20: break"), 20),
         past_limit=(loop(COUNTED + "if count > 20: break", "if count > 20: break"), 21),
+        limit_first=(loop(f"if count >= 20: break\nif bad(x): continue\n{COUNTED}"), 20),
+        few_sampled=(loaded("rows, 8, sampler=RandomSampler(range(40))"), 15),
+        fixed_length=(loaded("Rows(), 8", "class Rows:\n def __len__(self): return 40"), 15),
         endless=(f"{TORCH}while count < 50:\n{indent(COUNTED, ' ')}", 50),
         nan_skipped=(loop(f"if torch.isnan(model(x)): continue\n{UPDATE}"), 39),
         empty_skipped=(loop(f"if len(x) == 0: continue\n{UPDATE}"), 39),
@@ -187,6 +231,15 @@ def test_steps_of_a_loop(plan, script, steps):
         random_skip=(loop(f"if random.random() < 0.5: continue\n{UPDATE}"), "random"),
         off_by_one=(loop(EVERY_4, over="enumerate(loader, 1)"), "pattern"),
         carried_from_zero=(loop(f"if count % 2 == 0: {UPDATE}\ncount += 1"), "pattern"),
+        last_flush=(loop(EVERY_4) + UPDATE, "not the only one"),
+        share_of_batches=(loop(f"if i <= 0.9 * len(loader): {UPDATE}"), "pattern"),
+        foreign_counter=(loop(f"{UPDATE}\nif state.global_step >= 20: break"), "ends early"),
+        drawn=(loaded("rows, 8, sampler=RandomSampler(rows, True, 40)"), "sampler"),
+        other_shares=(loaded("rows, 8, sampler=DistributedSampler(rows, 2, 0)"), "sampler"),
+        streamed=(
+            loaded("Rows(), 8", "class Rows(torch.utils.data.IterableDataset): pass"),
+            "streams",
+        ),
         sliced=(loop(over="enumerate(itertools.islice(loader, 5))"), "islice"),
     ),
 )
@@ -203,6 +256,7 @@ def test_loops_that_are_not_counted(plan, script, mention):
         before_epoch=(loop(before=TICK), [1 + step // 13 for step in range(39)]),
         with_accumulation=(loop(f"{EVERY_4}\n {TICK}"), range(9)),
         each_batch=(loop(f"{EVERY_4}\n{TICK}"), [3, 7, 11, 16, 20, 24, 29, 33, 37]),
+        unless_stopped=(loop(after=f"if bad(): break\nelse: {TICK}"), [n // 13 for n in range(39)]),
         no_scheduler=(loop().replace("scheduler = ", "# "), [0] * 39),
     ),
 )
@@ -221,7 +275,10 @@ def test_place_of_the_tick(lrs, script, ticks):
         changed=(loop(after=TICK, setup="scheduler.gamma = 0.5"), "changes its scheduler"),
         set_by_hand=(loop(after="for g in optimizer.param_groups: g['lr'] /= 2"), "sets the LR"),
         updated=(loop(after="optimizer.param_groups[0].update(lr=0.1)"), "sets the LR"),
-        groups_handed_on=(loop(after="utils.decay(optimizer.param_groups)"), "sets the LR"),
+        groups_handed_on=(
+            loop(after="import own; own.decay(optimizer.param_groups)"),
+            "sets the LR",
+        ),
     ),
 )
 def test_curves_that_are_not_known(lrs, script, mention):

@@ -77,6 +77,8 @@ EXITS = (
     (
         {"batch": AT_LIMIT},
         {"epoch": AT_LIMIT},
+        dict.fromkeys(("before_batch", "epoch"), "if steps == LIMIT:\n    break"),
+        dict.fromkeys(("update", "before_epoch"), "if steps == LIMIT:\n    break"),
         {"batch": "if i >= LIMIT:\n    break"},
         {"before_batch": "if batches >= LIMIT:\n    break"},
         {"before_batch": "if batches * len(x) >= LIMIT:\n    break"},

@@ -1,5 +1,6 @@
 """`TrainingArguments`, `Trainer` and `HfArgumentParser` in a script, with TRL's subclasses."""
 
+import ast
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
@@ -53,6 +54,7 @@ _DEFAULTS = {
 # Older TRL trainers took these themselves.
 _OF_THE_TRAINER = ("packing", "max_seq_length")
 _OVERRIDES_THE_SCHEDULE = ("create_scheduler", "create_optimizer_and_scheduler")
+_OVERRIDES_THE_BATCHES = ("get_train_dataloader", "_get_train_sampler")
 _ROLE_OF_ARGUMENTS, _ROLE_OF_TRAINER = "transformers.TrainingArguments", "transformers.Trainer"
 
 
@@ -157,7 +159,7 @@ def _record(machine: Machine, trainer: Instance, stage: int) -> Value:
         extra |= {name: value} if (value := machine.read(trainer, name)) else {}
     overrides = tuple(
         name
-        for name in (*_OVERRIDES_THE_SCHEDULE, "get_train_dataloader", "create_optimizer")
+        for name in (*_OVERRIDES_THE_SCHEDULE, *_OVERRIDES_THE_BATCHES, "create_optimizer")
         if isinstance(defined(machine, trainer, name), Function)
     )
 
@@ -270,16 +272,29 @@ def _run(event: Event, training: Training, solver: Sized) -> ScriptedRun:
         if isinstance(name, str) and not isinstance(value, Box):
             found.work_out(name, value, sites.get(name, event.site))
     _read_own_parts(found, training, event)
-    if "get_train_dataloader" in training.overrides:
-        rows = Rows(event.site.place, "the trainer's own get_train_dataloader", is_hidden=True)
+    if own := [name for name in training.overrides if name in _OVERRIDES_THE_BATCHES]:
+        rows = Rows(event.site.place, f"the trainer's own {own[0]}", is_hidden=True)
     base = training.arguments.of.model()
     trl = base.name.removesuffix("Config") if base and base.name.endswith("Config") else None
     if trl:
         found.put(TRAINER, trl, training.arguments.site)
+    if trl and solver.machine.modules.has_imported("unsloth"):
+        _doubt_defaults(found, training.arguments.site)
+    if training.stage == TAKEN:
+        found.remarks.append("the script is not seen to call train()")
+    found.remark_if_repeated(event)
     hidden_by = solver.setting(rest, event.site.file).reason if rest else ""
     script = Script(event.site.place, _gpus(solver), rows, found.remarks, hidden_by)
     document = Document(found.data, PYTHON, written=found.written)
     return ScriptedRun(reader_of("trl" if trl else "hf"), document, script)
+
+
+def _doubt_defaults(found: Found, site: Site) -> None:
+    """Unsloth replaces TRL's configs with its own, whose defaults vary with its version."""
+    why = Unknown("importing unsloth changes its default")
+    for keys in ((LR,), (BATCH,), (ACCUM,), (WARMUP_RATIO, WARMUP_STEPS)):
+        if not any(key.name in found.data for key in keys):
+            found.put(keys[0].name, why, site)
 
 
 def _gpus(solver: Sized) -> Gpus | None:
@@ -316,3 +331,11 @@ def _read_own_parts(found: Found, training: Training, event: Event) -> None:
     for callback in callbacks.items if isinstance(callbacks, Tuple) else ():
         if isinstance(callback, Opaque) and callback.called == "EarlyStoppingCallback":
             found.remarks.append("EarlyStoppingCallback may end the run early")
+        elif isinstance(callback, Instance) and _may_stop(callback.of):
+            found.remarks.append(f"{callback.of.name} may end the run early")
+
+
+def _may_stop(callback: Class) -> bool:
+    methods = (each for each in callback.slots.values() if isinstance(each, Function))
+    nodes = (node for each in methods for node in ast.walk(each.node))
+    return any(getattr(node, "attr", "") == "should_training_stop" for node in nodes)

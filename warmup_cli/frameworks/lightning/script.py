@@ -246,6 +246,11 @@ def _run(fit: Fit, event: Event, solver: Sized) -> ScriptedRun:
     if changer := _used(_CHANGE_THE_LR, solver):
         found.hide_schedule(event.site, f"{changer} changes the LR")
         found.put(keys.LR.name, Unknown(f"{changer} may change it"), event.site)
+    if _used(["EarlyStopping"], solver):
+        found.remarks.append("EarlyStopping may end the run early")
+    if solver.setting(trainer.get("max_time")):
+        found.remarks.append("max_time may end the run early")
+    found.remark_if_repeated(event)
     return found.as_run("Lightning", event.site, rows, solver.gpus)
 
 

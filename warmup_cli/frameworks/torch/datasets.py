@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ...sources.python.attributes import defined
 from ...sources.python.calls import call
 from ...sources.python.containers import Cut
-from ...sources.python.solving import NotKnown
+from ...sources.python.solving import NotKnown, times
 from ...sources.python.trace import Carried, Kind, Loop, events_in
 from ...sources.python.values import (
     NONE,
@@ -22,6 +22,7 @@ from ...sources.python.values import (
     Formula,
     Function,
     Instance,
+    Known,
     List,
     Mapped,
     Opaque,
@@ -64,6 +65,10 @@ _MAY_DROP_ROWS = (
     "Subset",
     "shard",
 )
+_MAY_CHANGE_ROWS = frozenset(_MAY_DROP_ROWS).union(
+    """WeightedRandomSampler sample resample fit_resample head take skip repeat explode dropna
+    drop_duplicates interleave_datasets""".split()
+)
 _LOADS = ("load_dataset", "load_from_disk")
 _JOINS = ("ConcatDataset", "concatenate_datasets")
 _REGROUPS = re.compile(r"group|pack|chunk|concat", re.IGNORECASE)
@@ -91,10 +96,8 @@ def lineage_of(value: Value, solver: "Sized") -> Lineage:
     part: object = None
     for _ in range(_LONGEST):
         value = solver.chosen(value)
-        if isinstance(value, Either):
-            yes, no = lineage_of(value.yes, solver), lineage_of(value.no, solver)
-            if part is None and yes == no:
-                return Lineage(yes.source, (*changes, *yes.changes))
+        if isinstance(value, Either) and part is None and (both := _in_both_arms(value, solver)):
+            return Lineage(both.source, (*changes, *both.changes))
         if not (step := _step_back(value, part, solver)):
             break
         if step.change:
@@ -105,6 +108,25 @@ def lineage_of(value: Value, solver: "Sized") -> Lineage:
     return Lineage((value, part), tuple(changes))
 
 
+def _in_both_arms(choice: Either, solver: "Sized") -> Lineage | None:
+    """They may differ on the way and still leave as many rows, as after a cap."""
+    lineages, counts = [], []
+    for truth, arm in ((True, choice.yes), (False, choice.no)):
+        trial = solver.twin()
+        trial.given[choice.condition] = truth
+        trial.dataset = lineage_of(arm, trial)
+        lineages.append(trial.dataset)
+        counts.append(trial.rows_left())
+    yes, no = lineages
+    if yes == no:
+        return yes
+    count = counts[0]
+    if count is None or count != counts[1] or not (yes.changes and no.changes):
+        return None
+    source = yes.source if yes.source == no.source else (choice, None)
+    return Lineage(source, ((yes.changes[0][0], lambda rows: count),))
+
+
 def _step_back(value: Value, part: object, solver: "Sized") -> _Step | None:
     if isinstance(value, Mapped) and part in value.items:
         return _Step(value.items[part])
@@ -112,6 +134,8 @@ def _step_back(value: Value, part: object, solver: "Sized") -> _Step | None:
         return _Step(next(iter(value.items.values())))
     if isinstance(value, Tuple) and value.items and part is None:
         return _Step(value, change=lambda rows: len(value.items))
+    if range_in(value) and isinstance(value, Known) and part is None:
+        return _Step(value, change=lambda rows: solver.value(Formula(len, [value])))
     if isinstance(value, Carried):
         return _by_appending(value, solver) if part is None else None
     if isinstance(value, Instance) and part is None:
@@ -153,6 +177,8 @@ def _by_its_length(dataset: Instance, solver: "Sized") -> _Step | None:
     if dataset.length is None and (method := defined(machine, dataset, "__len__")):
         with machine.apart():
             dataset.length = call(machine, method, Arguments([dataset]))
+    if isinstance(length := dataset.length, Known) and plain(length, int):
+        return _Step(dataset, change=lambda rows: solver.value(length))
     inner = measured(dataset.length) if dataset.length else None
     return _Step(inner) if inner else None
 
@@ -182,7 +208,7 @@ def _of_call(value: Opaque, given: Arguments, part: object, solver: "Sized") -> 
         return _changed(
             first, lambda rows: _share(solver.value(lengths or NONE), part, rows), lengths, solver
         )
-    if part is not None:
+    if part is not None and not name.startswith("from_"):  # of those, a part is a column
         return None
     if name in _WRAP_THE_ROWS and first:
         return _Step(first)
@@ -287,7 +313,7 @@ def _origins(source: Value, solver: "Sized") -> Iterator[Value]:
 
 def _ingredients(value: Value) -> Sequence[Value]:
     if isinstance(value, Carried):
-        return value.first, value.next
+        return value.first, value.next, value.loop.source or NONE
     if isinstance(value, Opaque):
         given = value.arguments.every() if value.arguments else []
         return [*filter(None, [value.parent]), *given, *value.held.values()]
@@ -315,6 +341,8 @@ def rows_of_run(lineage: Lineage, solver: "Sized") -> Rows:
         if len(set(joined)) < len(joined):
             by = f"{source.site.text}, which takes the same rows more than once,"
             return Rows(source.site.place, by, is_hidden=True)
+        if isinstance(source, Instance) and _is_iterable_dataset(source):
+            return Rows(source.site.place, f"{source.of.name}, which streams,", is_hidden=True)
         if not isinstance(source, Opaque) or not source.arguments:
             continue
         is_stream = plain(source.arguments.keywords.get("streaming"))
@@ -333,13 +361,33 @@ def rows_of_run(lineage: Lineage, solver: "Sized") -> Rows:
         return rows._replace(place=last, by=by, is_hidden=True)
 
 
+def _is_iterable_dataset(dataset: Instance) -> bool:
+    bases = (base for each in dataset.of.ancestry() for base in each.bases)
+    return any(isinstance(base, Opaque) and base.path.endswith("IterableDataset") for base in bases)
+
+
 def _may_end_early(loop: Loop, solver: "Sized") -> bool:
     events = (event for event, _ in events_in(loop.body))
     return any(event.kind is Kind.EXIT and solver.happens(event.guards) for event in events)
 
 
 def _name_of(change: Value) -> str:
-    return change.called or "a slice" if isinstance(change, Opaque) else "the list of examples"
+    if isinstance(change, Instance):
+        return change.of.name
+    if isinstance(change, Opaque) and (change.called or isinstance(change.key, Cut)):
+        return change.called or "a slice"
+    return "the list of examples" if isinstance(change, Tuple | Carried) else change.site.text
+
+
+def _may_change_rows(value: Value) -> bool:
+    if isinstance(value, Instance):
+        return isinstance(value.length, Formula) and not measured(value.length)
+    if not isinstance(value, Opaque):
+        return isinstance(value, Formula) and value.function is times
+    if isinstance(value.site.node, ast.ListComp) and value.key is None:
+        return True
+    is_masked = isinstance(value.key, Formula) or bool(getattr(value.key, "arguments", None))
+    return is_masked or isinstance(value.key, Cut) or value.called in _MAY_CHANGE_ROWS
 
 
 def _note_on_other_changes(lineage: Lineage, solver: "Sized") -> str:
@@ -355,18 +403,12 @@ def _note_on_other_changes(lineage: Lineage, solver: "Sized") -> str:
         and call not in applied
         and call.called_path != "builtins.filter"
     )
-    is_itself = name in (
-        *_MAY_DROP_ROWS,
-        "WeightedRandomSampler",
-        "sample",
-        "dropna",
-        "drop_duplicates",
-    )
-    other = source if is_itself and isinstance(source, Opaque) else next(others, None)
+    earlier = (each for each in _origins(source, solver) if each not in applied)
+    other = next(filter(_may_change_rows, earlier), None) or next(others, None)
     if isinstance(source, Carried) and _may_end_early(source.loop, solver):
         return "the loop that gathers the rows may stop early, so {N} is taken as the rows gathered"
     if other is None:
         return ""
-    where = other.site.place.beside(solver.machine.file).replace("{", "{{").replace("}", "}}")
-    unknown = f"how many rows {other.called} ({where}) leaves is not known"
-    return unknown + ", so {N} is taken as the rows left"
+    where = other.site.place.beside(solver.machine.file)
+    unknown = f"how many rows {_name_of(other)} ({where}) leaves is not known"
+    return unknown.replace("{", "{{").replace("}", "}}") + ", so {N} is taken as the rows left"

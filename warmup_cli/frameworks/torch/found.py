@@ -3,6 +3,7 @@
 from typing import Any
 
 from ...settings.remarks import Remark
+from ...sources.python.trace import Event, events_in
 from ...sources.python.values import Opaque, Site, Value
 from ...sources.source import Document
 from ...sources.values import PYTHON, KeyPath, Unknown, Written
@@ -52,6 +53,12 @@ class Found:
             stand_in = self.solver.twin()
             stand_in.batches = ANY_LENGTH
             self.data[keys.AT_ANY_LENGTH] = call_of(scheduler, stand_in)
+
+    def remark_if_repeated(self, start: Event) -> None:
+        trace = events_in(self.solver.machine.trace)
+        if any(loops for event, loops in trace if event is start):
+            where = self.solver.where(start.site)
+            self.remarks.append(f"{start.site.callee} ({where}) is in a loop; this is one round")
 
     def hide_schedule(self, site: Site, why: str) -> None:
         self.put(keys.SCHEDULER, Unknown(f"{site.place}: {why}"), site)

@@ -1,9 +1,21 @@
 """`DataLoader` and its samplers, as a script builds them."""
 
+import operator
 from typing import NamedTuple
 
 from ...sources.python.solving import Solver
-from ...sources.python.values import FALSE, NONE, Either, Instance, Known, Opaque, Site, Value
+from ...sources.python.values import (
+    FALSE,
+    NONE,
+    Arguments,
+    Either,
+    Formula,
+    Instance,
+    Known,
+    Opaque,
+    Site,
+    Value,
+)
 
 PREPARED = Opaque(path="accelerate.Prepared")  # called with a value and its Accelerator
 
@@ -78,14 +90,12 @@ def _with_sampler(loader: Loader, sampler: Value, solver: Solver) -> Loader:
     if sampler is NONE:
         return loader
     if isinstance(sampler, Opaque) and sampler.arguments:
-        options = sampler.arguments.keywords
-        if (
-            sampler.called == "DistributedSampler"
-            and solver.truth(options.get("drop_last", FALSE)) is False
-        ):
-            return loader._replace(is_sharded=True)
-        if sampler.called in _TAKE_EACH_ROW_ONCE and "num_samples" not in options:
-            return loader
+        given = sampler.arguments
+        rows = given.get(0, "dataset", "data_source") or loader.dataset
+        if sampler.called == "DistributedSampler" and _shares_evenly(given, solver):
+            return loader._replace(dataset=rows, is_sharded=True)
+        if sampler.called in _TAKE_EACH_ROW_ONCE and given.get(2, "num_samples") in (None, NONE):
+            return loader._replace(dataset=rows)
         if sampler.called == "SubsetRandomSampler":
             subset = Opaque(parent=_SUBSET, arguments=sampler.arguments.after(loader.dataset))
             subset.site = sampler.site
@@ -93,6 +103,15 @@ def _with_sampler(loader: Loader, sampler: Value, solver: Solver) -> Loader:
         if sampler.called == "WeightedRandomSampler":
             return loader._replace(dataset=sampler)
     return loader._replace(hidden_by=f"its sampler, {sampler.site.text},")
+
+
+def _shares_evenly(given: Arguments, solver: Solver) -> bool:
+    """Whether a DistributedSampler gives each process that is launched its share of every row."""
+    replicas, machine = given.get(1, "num_replicas"), getattr(solver, "machine", None)
+    counts = [replicas, machine.world_size] if replicas and replicas is not NONE and machine else []
+    if counts and solver.truth(Formula(operator.ne, counts)):
+        return False
+    return solver.truth(given.get(5, "drop_last") or FALSE) is False
 
 
 def _is_one_process(solver: Solver) -> bool:

@@ -15,6 +15,8 @@ from .habits import WAYS_TO_ACCUMULATE
 from .rehearsal import Rehearsal, Unclear
 from .sizes import name_of
 
+_LONG_EPOCH = 101  # batches, enough to show a condition on a share of them
+
 
 def read_length(found: Found, rehearsal: Rehearsal, has_epochs: bool) -> Rule:
     """Gives the rule for an epoch's steps. Without epochs, the one loop counts batches."""
@@ -24,6 +26,8 @@ def read_length(found: Found, rehearsal: Rehearsal, has_epochs: bool) -> Rule:
         found.put(keys.EPOCHS.name, 1, outer.site)
     elif counted := range_in(outer.source):
         _read_range(found, counted, outer, has_epochs, bool(rehearsal.periods))
+    if not has_epochs and not rehearsal.periods:
+        found.put(keys.ACCUM.name, Unknown("the loop does not show it"), outer.site)
     _read_exits(found, rehearsal, rule)
     if not found.data.keys() & {keys.EPOCHS.name, keys.STEPS.name}:
         why = Unknown(f"the loop on {outer.site.text} is no range")
@@ -36,6 +40,7 @@ def _way_to_accumulate(rehearsal: Rehearsal) -> Rule:
     period = rehearsal.period
     runs = [(1, 3 * period + leftover) for leftover in (-1, 0, 1, 2)]
     runs += [(2, 3 * period - 1), (3, 3 * period + 1)] * (len(rehearsal.nest) - 1)
+    runs.append((1, _LONG_EPOCH))
     seen = [{len(each.ticks) for each in rehearsal.play(*run)} for run in runs]
     for rule in WAYS_TO_ACCUMULATE:
         expected = (epochs * rule.apply(Sizes(iters=iters, accum=period)) for epochs, iters in runs)
@@ -61,8 +66,6 @@ def _read_range(
     found.put(key.name, value, site, name_of(end, key.name), end)
     if key is keys.BATCHES:
         found.put(keys.EPOCHS.name, 1, site)
-    if key is keys.STEPS:
-        found.put(keys.ACCUM.name, Unknown("the loop does not show it"), site)
 
 
 def _variable_end(counted: Formula) -> Value:

@@ -6,6 +6,7 @@ That is sound only for conditions that repeat, so any other use of a counter is 
 """
 
 import operator
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from .sizes import Sized
 
 _MOST_OPEN_CONDITIONS = 6
 _LARGEST_PERIOD = 16
+_COUNTER = re.compile(r"^n$|step|iter|seen")
 _COMPARISONS = (operator.eq, operator.lt, operator.le, operator.gt, operator.ge)
 
 
@@ -82,6 +84,7 @@ class Rehearsal:
             terms = list(_terms(counter))
             grows = any(term in self._symbols and _grows(term) for term in terms)
             is_mean = any(getattr(term, "function", None) is operator.truediv for term in terms)
+            grows |= any(map(_is_foreign_counter, terms))
             if grows and not is_mean and not self._counts(limit):
                 return True
         return False
@@ -299,6 +302,12 @@ def _grows(symbol: Value, depth: int = 0) -> bool:
         isinstance(each, Formula) and each.function is operator.add and symbol in each.operands
         for each in _outcomes(after)
     )
+
+
+def _is_foreign_counter(value: Value) -> bool:
+    """An attribute of what is not followed, such as `state.global_step`."""
+    name = value.key or value.path.rpartition(".")[2] if isinstance(value, Opaque) else None
+    return isinstance(name, str) and bool(_COUNTER.search(name))
 
 
 def _origins(condition: Value) -> list[Opaque]:

@@ -83,7 +83,7 @@ def _unusual(
 ) -> str:
     """What makes it more than a loop over epochs with one over batches inside it."""
     nest, solver = rehearsal.nest, rehearsal.solver
-    if any(other != nest[: len(other)] for other in nests):
+    if any(not other or other != nest[: len(other)] for other in nests):
         return "is not the only one that steps this optimizer"
     if len(nest) > 2:
         return "has more levels than epochs and batches"

@@ -120,6 +120,12 @@ class Sized(Solver):
             raise NotKnown(value)
         return lineage.rows(self._samples)
 
+    def rows_left(self) -> int | None:
+        try:
+            return int(self.dataset.rows(self._samples)) if self.dataset else None
+        except (NotKnown, TypeError, ValueError, LookupError, ArithmeticError):
+            return None
+
     def _samples(self) -> int:
         if self.asked.samples is None:
             raise NotKnown(_SAMPLES)

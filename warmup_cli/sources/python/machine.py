@@ -156,9 +156,12 @@ class Machine:
         if decided is not None:
             return yes() if decided else no()
         self.made(condition)
-        results, jumps, node = [], [], self.node
+        jumps: list[tuple[Jump, Guard]] = []
+        results, node = [], self.node
         for truth, arm in ((True, yes), (False, no)):
-            guard = Guard(*_without_not(condition, truth), self.now())
+            # The `else` of a `break` is like the code that follows it.
+            leaves_loop = any(self._leaves_loop(jump.frame) for jump, _ in jumps)
+            guard = Guard(*_without_not(condition, truth), self.now(), None, leaves_loop)
             self.guards.append(guard)
             self.node = node
             try:
@@ -186,13 +189,20 @@ class Machine:
 
     def _go_on_unless(self, jump: Jump, taken: Guard) -> None:
         frame = jump.frame
-        around = self._guards_since(frame)
+        # Those that outlast this one need not be part of it.
+        around = [
+            guard
+            for guard in self._guards_since(frame)
+            if not (guard.until and guard.until.born < frame.born)
+        ]
         condition = _all_of([*around, taken]) if around else taken.condition
         truth = False if around else not taken.truth
-        leaves_loop = any(ended.born >= frame.born for _, ended, _ in self.loops)
         if frame.kind != "exit" or not around:  # a path that stops the script changes nothing
             born = 0 if frame.kind == "exit" else self.now()
-            self.guards.append(Guard(condition, truth, born, frame, leaves_loop))
+            self.guards.append(Guard(condition, truth, born, frame, self._leaves_loop(frame)))
+
+    def _leaves_loop(self, frame: Frame) -> bool:
+        return any(ended.born >= frame.born for _, ended, _ in self.loops)
 
     def _guards_since(self, frame: Frame) -> list[Guard]:
         return [g for g in self.guards if g.born > frame.born and g.until is not frame]

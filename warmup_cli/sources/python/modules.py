@@ -58,6 +58,9 @@ class Modules:
                 self._environment.slots[name] = value_of_word(word, machine.file)
         return self._environment
 
+    def has_imported(self, library: str) -> bool:
+        return any(name.path.partition(".")[0] == library for name in self._names.values())
+
     def is_generator(self, node: ast.FunctionDef) -> bool:
         if node not in self._generators:
             self._generators[node] = _yields(node.body)
