@@ -29,6 +29,8 @@ def job(*options):
     [
         ("python", 1),
         ("torchrun", 1),
+        ("$PYTHON", 1),
+        ("RUN=$(which python3)\n$RUN", 1),
         ("torchrun --nproc_per_node 4", 4),
         ("torchrun --standalone --nproc-per-node=4", 4),
         ("torchrun --nproc_per 4", 4),
@@ -100,6 +102,15 @@ def test_gpus(plan, write, launcher, gpus):
         "torchrun --nproc_per_node 4 --nnodes 1:4",
         "torchrun $DISTRIBUTED_ARGS",
         "$TORCHRUN --nproc_per_node 4",
+        "$LAUNCHER",
+        'L=python\n[ -f x ] && L="torchrun --nproc_per_node 4"\n$L',
+        "CUDA_VISIBLE_DEVICES=0,1\n[ -f x ] && export CUDA_VISIBLE_DEVICES\ndeepspeed",
+        "accelerate launch --config_file alone.yaml",
+        "accelerate launch --config_file split.yaml",
+        "accelerate launch --num_processes 8 --parallelism_config_tp_size 2",
+        job("--nodes=2", "--gres=gpu:4") + "srun python",
+        job("--nodes=2", "--gres=gpu:4") + "srun accelerate launch",
+        job("--nodes=2", "--gres=gpu:4") + "deepspeed --launcher SLURM",
         "mpirun python",
         "mpirun --hostfile hosts -npernode 4 python",
         "horovodrun -np 4 python",
@@ -110,6 +121,8 @@ def test_gpus(plan, write, launcher, gpus):
 )
 def test_an_unknown_count_of_gpus_is_asked_for(plan, write, launcher):
     write("six.yaml", "num_processes: 6\n")
+    write("alone.yaml", "distributed_type: 'NO'\nnum_processes: 6\n")
+    write("split.yaml", "num_processes: 8\nparallelism_config: {parallelism_config_cp_size: 2}\n")
     plan(f"{launcher} {TRAIN}").refused("--W")
     assert plan(f"{launcher} {TRAIN}", "--W 8").json["total_steps"] == 300
 
@@ -163,7 +176,9 @@ def test_a_config_that_the_command_names(plan, write, script, steps):
     assert plan(script).json["total_steps"] == steps
 
 
-@pytest.mark.parametrize("before", ["rm -f c.yaml.bak; sed -i s/4/8/ c.yaml", "make > c.yaml"])
+@pytest.mark.parametrize(
+    "before", ["sed -i s/4/8/ c.yaml d.yaml", "make > c.yaml", "python make.py --out c.yaml"]
+)
 def test_a_config_that_the_script_rewrites(plan, write, before):
     write("c.yaml", CONFIG)
     plan(f"{before}\nllamafactory-cli train c.yaml", "--W 1").refused("writes c.yaml")
@@ -288,7 +303,7 @@ def test_limits(plan, name):
 
 
 def test_bad_syntax_is_refused_by_its_line(plan):
-    plan(f'true\nX="open\npython {TRAIN}').refused("run.sh:3")
+    plan(f"true\nX=$((1 +* 2))\npython {TRAIN}").refused("run.sh:3")
 
 
 def test_nothing_is_run(plan, write, tmp_path):

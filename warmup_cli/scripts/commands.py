@@ -1,11 +1,10 @@
 """The run that one command of a launch script starts."""
 
-import posixpath
 import re
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ..core.errors import InputError, Missing, NotRead
 from ..frameworks.others import other_framework, sign_of
@@ -15,39 +14,20 @@ from ..frameworks.registry import reader_of
 from ..frameworks.script import Asked, Script, ScriptedRun
 from ..frameworks.spellings import sets_a_run, suggested_options
 from ..settings.naming import Naming
-from ..settings.quantities import literal
-from ..settings.remarks import Code, Problem, Remark, advise
+from ..settings.remarks import Problem, Remark
 from ..sources.files import Files
-from ..sources.flags import Flag, read_flags, why_unknown
-from ..sources.shell.words import Command, Word, first_gap, known, spelled
-from ..sources.source import Document, Source
-from ..sources.values import DASHED_FLAGS, FLAGS, KeyPath, Origin, Place, Unknown, Via, Written
+from ..sources.flags import why_unknown
+from ..sources.shell.words import Command, known, spelled
+from ..sources.values import FLAGS, Unknown
+from .command_keys import CommandKeys
 from .launchers import Launch
+from .lost_flags import broken_command
 
 if TYPE_CHECKING:
     from .python_runs import Program
 
-_CONFIG = re.compile(r"\.(ya?ml|json|toml)$")
-_NAME_A_CONFIG = ("config", "c", "config_file", "config_path")
 _READ_BY_TRAINER = ("transformers", "TRL")  # a script of one's own may change what these flags say
-_WITH_DASHES = ("timm", "Megatron")
-_SHORT = {"timm": {"b": "batch_size", "dr": "decay_rate"}}
 _CHANGE_THE_ROWS = ("max_samples", "max_train_samples", "val_size")
-_TRL_TRAINERS = {"reward": "Reward"}
-_MOST_LOST_FLAGS = 4
-
-
-def _value(word: Word) -> Any:
-    if first_gap(word):
-        return Unknown(why_unknown(word, word[0].place.file))
-    return None if spelled(word) in ("None", "") else literal(spelled(word))
-
-
-def _value_of(flag: Flag) -> Any:
-    values = list(map(_value, flag.values))
-    if flag.doubt:
-        return Unknown(flag.doubt)
-    return values[0] if len(values) == 1 else values or True
 
 
 class Launched:
@@ -56,8 +36,10 @@ class Launched:
         self._launch = launch
         self._files = files
         self._path = path
-        self._flags = read_flags(launch.arguments)
-        self._no_config = ""
+        self._keys = CommandKeys(command, launch, files, path)
+        self._programs: dict[bool, Program | None] = {}
+        self._not_followed = ""
+        self.doubt = ""  # why a command that shows no training may still train
 
     def runs(self, asked: Asked) -> list[ScriptedRun]:
         """Empty if the command does not train. Raises if it seems to, but cannot be read."""
@@ -65,7 +47,7 @@ class Launched:
         is_its_own = (
             reader
             and reader.framework not in _READ_BY_TRAINER
-            and sign_of(self._source(), reader.signs)
+            and sign_of(self._keys.source(), reader.signs)
         )
         is_followed = not self._launch.framework and not is_its_own
         program = (
@@ -85,81 +67,10 @@ class Launched:
     def is_followed(self) -> bool:
         return any(self._programs.values())
 
-    # The flags, and the config that they name
-
-    @cached_property
-    def _config(self) -> Source | None:
-        flags = self._flags
-        named = (
-            value
-            for name in _NAME_A_CONFIG
-            if name in flags.named
-            for value in flags.named[name].values
-        )
-        listed = [*flags.positional[:1], *named]
-        word = next(
-            (
-                each
-                for each in listed
-                if _CONFIG.search(spelled(each))
-                or (first_gap(each) and self._launch.framework not in ("", "timm"))
-            ),
-            None,
-        )
-        if word is None:
-            return None
-        name, place = known(word), word[0].place
-        if name is None:
-            self._no_config = f"the config is not known: {why_unknown(word, place.file)}"
-        elif posixpath.basename(name) in self._command.rewritten:
-            self._no_config = f"the script itself writes {name[:60]}"
-        elif path := self._files.find(name, self._path, self._command.folder):
-            try:
-                return self._files.open(path)
-            except InputError as error:
-                self._no_config = str(error)
-        else:
-            self._no_config = f"{name[:60]} is not a file here, beside the script or above it"
-        return None
-
-    def _document(self, framework: str = "") -> Document:
-        syntax = DASHED_FLAGS if framework in _WITH_DASHES else FLAGS
-        data: dict[str, Any] = {}
-        written: dict[KeyPath, Written] = {}
-        if config := self._config:
-            data |= config.document.data
-            for path, line in config.document.lines.items():
-                written[path] = Written(
-                    ".".join(path), config.document.syntax, Place(str(config.path), line)
-                )
-            syntax = syntax if len(self._flags.named) > 1 else config.document.syntax
-        overrides = [
-            word for word in self._flags.positional[1:] if re.match(r"\w+=", spelled(word))
-        ]
-        as_flags = read_flags(
-            [(word[0]._replace(text=f"--{word[0].text}"), *word[1:]) for word in overrides]
-        )
-        for name, flag in (*self._flags.named.items(), *as_flags.named.items()):
-            key = _SHORT.get(framework, {}).get(name, name)
-            data[key] = _value_of(flag)
-            through = next(
-                (piece.through for word in flag.values for piece in word if piece.through), ()
-            )
-            written[key,] = Written(flag.written, FLAGS, flag.place, through)
-        if self._launch.framework == "trl":
-            from ..frameworks.trl.config import TRAINER
-
-            subcommand = self._launch.subcommand
-            data[TRAINER] = _TRL_TRAINERS.get(subcommand, subcommand.upper())
-        if self._launch.framework == "swift" and self._launch.subcommand == "rlhf":
-            data.setdefault("rlhf_type", "dpo")
-        return Document(data, syntax, written=written)
-
-    def _source(self, framework: str = "") -> Source:
-        return self._files.with_document(self._path, self._document(framework)).open(self._path)
+    # The flags
 
     def _reader(self, option: Naming) -> ConfigReader | None:
-        source, named = self._source(), self._launch.framework
+        source, named = self._keys.source(), self._launch.framework
         if named and not other_framework(source):
             return reader_of(named)
         megatron = reader_of("megatron")
@@ -171,53 +82,34 @@ class Launched:
         except NotRead:
             return None
         # A script's own flags share many words with frameworks that have commands of their own.
-        is_sure = self._config or sign_of(source, reader.signs)
+        is_sure = self._keys.config or sign_of(source, reader.signs)
         return reader if is_sure or reader.framework in (*_READ_BY_TRAINER, "timm") else None
 
     def _trains(self) -> bool:
-        source = self._source()
+        source = self._keys.source()
         only_scores = source.has("do_predict", "do_eval") and not source.has(
             "do_train", "learning_rate", "num_train_epochs", "max_steps"
         )
         return source.get("do_train") is not False and not only_scores
 
     def _by_flags(self, reader: ConfigReader) -> ScriptedRun:
-        if self._no_config and self._launch.framework:
-            raise Missing(f"{self._command.place}: {self._no_config}")
+        if self._keys.no_config and self._launch.framework:
+            raise Missing(f"{self._command.place}: {self._keys.no_config}")
         script = Script(
             self._command.place,
             self._launch.gpus,
             remarks=list(self._remarks()),
-            hidden_by=self._flags.hidden_by or self._no_config,
+            hidden_by=self._keys.flags.hidden_by or self._keys.no_config,
         )
-        return ScriptedRun(reader, self._document(reader.framework), script)
+        return ScriptedRun(reader, self._keys.document(reader.framework), script)
 
     def _remarks(self) -> Iterator[Remark]:
-        for word in self._flags.unset:
+        for word in self._keys.flags.unset:
             yield f"{why_unknown(word, str(self._path))}, so it is taken to add no flag"
         yield from filter(None, [self.broken()])
 
     def broken(self) -> Problem | None:
-        command = self._command
-        lost = [flag.written for flag in read_flags(command.lost).named.values()]
-        if command.broken_at and lost:
-            more = f" and {len(lost) - _MOST_LOST_FLAGS} more" if lost[_MOST_LOST_FLAGS:] else ""
-            origin = Origin("", Via.KEY, FLAGS).as_written(Written("", FLAGS, command.broken_at))
-            is_missing = "missing" in command.broken_by
-            return Problem(
-                Code.BROKEN_COMMAND,
-                f"The command ends at {command.broken_by}, so it never gets"
-                f" {', '.join(lost[:_MOST_LOST_FLAGS])}{more}.",
-                [
-                    advise(
-                        "end the line with a backslash"
-                        if is_missing
-                        else "remove it: within a command, each line must end in a backslash and nothing else"
-                    )
-                ],
-                origin,
-            )
-        return None
+        return broken_command(self._command)
 
     # The Python file
 
@@ -234,10 +126,6 @@ class Launched:
             if each.endswith(".py")
         )
         return next(filter(None, paths), None)
-
-    @cached_property
-    def _programs(self) -> "dict[bool, Program | None]":
-        return {}
 
     def _program(self, is_trusting: bool) -> "Program | None":
         if self._python and is_trusting not in self._programs:
@@ -260,8 +148,6 @@ class Launched:
                 self._programs[is_trusting], self._not_followed = None, str(error)
         return self._programs.get(is_trusting)
 
-    _not_followed = ""
-
     @property
     def _parses_them_itself(self) -> bool:
         """Then flags that are named like a trainer's have the script's own defaults."""
@@ -274,7 +160,7 @@ class Launched:
 
     def _with_flags(self, run: ScriptedRun, program: "Program") -> ScriptedRun:
         """What the Python file makes of the flags, beside those that it leaves as they are."""
-        flags, document = self._document(), run.document
+        flags, document = self._keys.document(), run.document
         script = run.script._replace(remarks=[*self._remarks(), *run.script.remarks])
         if not program.parses_trainer_flags or run.reader.framework not in _READ_BY_TRAINER:
             return run._replace(script=script)
@@ -293,16 +179,16 @@ class Launched:
         return run._replace(document=flags._replace(data=data, written=written), script=script)
 
     def _refuse_if_training(self, option: Naming, program: "Program | None") -> None:
-        source, place = self._source(), self._command.place
+        source, place = self._keys.source(), self._command.place
         edits, _ = suggested_options(source, option)
         if other := other_framework(source):
             why = "the command is for {} (it has {}), which is not read here".format(*other)
         elif program and (why := program.why_no_run()):
             raise NotRead(why)
         elif not sets_a_run(edits, option):
-            if self._no_config or self._not_followed or not self._python:
+            if self._keys.no_config or self._not_followed or not self._python:
                 self.doubt = (
-                    f"{place}: {self._not_followed or self._no_config or self._missing_file()}"
+                    f"{place}: {self._not_followed or self._keys.no_config or self._missing_file()}"
                 )
             return
         elif self._python:
@@ -314,8 +200,6 @@ class Launched:
             f"{place}: {why}"
             + (f"; it seems to mean {meant}. If so, give those instead" if edits else "")
         )
-
-    doubt = ""  # why a command that shows no training may still train
 
     def _missing_file(self) -> str:
         return f"{spelled(self._launch.program, gap='...')[:60] or 'its program'} is not here"

@@ -1,6 +1,5 @@
 """Counts of GPUs and of processes, from flags, variables, SLURM and Accelerate's config."""
 
-import contextlib
 import posixpath
 import re
 from collections.abc import Callable, Sequence
@@ -10,10 +9,13 @@ from typing import NamedTuple
 from ..core.errors import InputError
 from ..frameworks.script import Gpus
 from ..sources.files import Files
-from ..sources.flags import Flags, read_flags, why_unknown
+from ..sources.flags import Flag, Flags, read_flags, why_unknown
 from ..sources.shell.words import Command, Word, after, known, spelled
+from ..sources.source import Source
 from ..sources.values import FLAGS, YAML, Place, Unknown, Written
 from .slurm import Allocation, Asks
+
+_SHARES_A_BATCH = re.compile(r"parallelism_config_(tp|cp|sp)_size")
 
 
 class Context(NamedTuple):
@@ -33,6 +35,9 @@ class Context(NamedTuple):
         if word is None or (asked and word[0].place == asked.written.place):
             return asked
         return listed(word, "CUDA_VISIBLE_DEVICES")
+
+    def machines(self) -> Gpus | None:
+        return _asked(self.allocation.nodes)
 
     def every_gpu(self, launcher: str) -> Gpus:
         why = Unknown(f"{launcher} takes every GPU of the machine")
@@ -84,29 +89,58 @@ def times(each: Gpus, nodes: Gpus | None) -> Gpus:
 
 def processes_of(flags: Flags, config: str, context: Context) -> Gpus:
     """Accelerate's count is of all machines together."""
-    if count := of_flag(flags, "num_processes"):
-        return count
-    if not (flag := flags.named.get(config)) or not flag.values:
-        if (machines := of_flag(flags, "num_machines")) and machines.number != 1:
-            return machines._replace(number=Unknown("it comes without --num_processes"))
-        chosen = flags.named.get("gpu_ids")
-        takes_all = chosen and "all" in map(spelled, chosen.values)
-        some = None if takes_all else of_flag(flags, "gpu_ids", read=listed)
-        return some or context.every_gpu("accelerate launch")
+    flag = flags.named.get(config)
+    source = _config_of(flag, context) if flag and flag.values else None
+    count = of_flag(flags, "num_processes")
+    if flag and flag.values:
+        count = count or _in_config(source, flag)
+    count = count or _by_default(flags, context)
+    why = _why_fewer(flags, source) if count.number != 1 else ""
+    return count._replace(number=Unknown(why)) if why else count
+
+
+def _config_of(flag: Flag, context: Context) -> Source | None:
     name, command = known(flag.values[0]), context.command
-    is_readable = name and posixpath.basename(name) not in command.rewritten
-    path = (
-        context.files.find(name, Path(flag.place.file), command.folder)
-        if name and is_readable
-        else None
-    )
-    with contextlib.suppress(InputError):
-        source = context.files.open(path) if path else None
-        if source and type(processes := source.get("num_processes")) is int and processes > 0:
-            place = Place(str(path), source.origin("num_processes").line)
-            return Gpus(processes, Written("num_processes", YAML, place))
-    why = f"it is in {(name or 'the config')[:60]}, which is not here or does not give it"
+    if not name or posixpath.basename(name) in command.rewritten:
+        return None
+    path = context.files.find(name, Path(flag.place.file), command.folder)
+    try:
+        return context.files.open(path) if path else None
+    except InputError:
+        return None
+
+
+def _in_config(source: Source | None, flag: Flag) -> Gpus:
+    if source and type(processes := source.get("num_processes")) is int and processes > 0:
+        place = Place(str(source.path), source.origin("num_processes").line)
+        return Gpus(processes, Written("num_processes", YAML, place))
+    name = known(flag.values[0]) or "the config"
+    why = f"it is in {name[:60]}, which is not here or does not give it"
     return Gpus(Unknown(why), Written(flag.written, FLAGS, flag.place))
+
+
+def _by_default(flags: Flags, context: Context) -> Gpus:
+    machines = of_flag(flags, "num_machines") or context.machines()
+    if machines and machines.number != 1:
+        return machines._replace(number=Unknown("several machines come without --num_processes"))
+    chosen = flags.named.get("gpu_ids")
+    takes_all = chosen and "all" in map(spelled, chosen.values)
+    some = None if takes_all else of_flag(flags, "gpu_ids", read=listed)
+    return some or context.every_gpu("accelerate launch")
+
+
+def _why_fewer(flags: Flags, source: Source | None) -> str:
+    """Why Accelerate's processes may not each get batches of their own."""
+    config = source.document.data if source else {}
+    is_distributed = flags.named.keys() & {"multi_gpu", "use_deepspeed", "use_fsdp"}
+    if config.get("distributed_type") in ("NO", False) and not is_distributed:
+        return "its config has distributed_type NO"
+    sizes = config.get("parallelism_config")
+    given = {name: "".join(map(spelled, flag.values)) for name, flag in flags.named.items()}
+    for name, size in ((sizes if isinstance(sizes, dict) else {}) | given).items():
+        if _SHARES_A_BATCH.fullmatch(str(name)) and str(size) != "1":
+            return f"{name} makes several GPUs share a batch, and they count as one here"
+    return ""
 
 
 def _asked(asks: Asks | None) -> Gpus | None:
@@ -133,10 +167,13 @@ def tasks_of(words: Sequence[Word], context: Context) -> Gpus | None:
         )
     nodes = of_flag(flags, "nodes", "N")
     if each := of_flag(flags, "ntasks_per_node"):
-        return times(each, nodes or _asked(allocation.nodes))
+        return times(each, nodes or context.machines())
     if nodes and allocation.tasks:
         return nodes._replace(number=Unknown("srun takes some of the job's tasks"))
-    return nodes or _asked(allocation.tasks or allocation.nodes)
+    one_each, gpus = nodes or context.machines(), allocation.gpus_per_node
+    if not allocation.tasks and one_each and one_each.number != 1 and gpus and gpus.number != 1:
+        return one_each._replace(number=Unknown("each machine has one task, but several GPUs"))
+    return _asked(allocation.tasks) or one_each
 
 
 def _apart(word: Word) -> list[Word]:

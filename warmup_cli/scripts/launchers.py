@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..frameworks.script import Gpus
 from ..sources.files import Files
-from ..sources.flags import Flags, read_flags
+from ..sources.flags import Flags, read_flags, why_unknown
 from ..sources.shell.words import Command, Word, after, first_gap, literal, spelled
 from ..sources.values import FLAGS, Place, Unknown, Written
 from .gpus import Context, counted, listed, of_flag, processes_of, tasks_of, times, written_as
@@ -137,6 +137,7 @@ def _deepspeed(words: Sequence[Word], context: Context) -> Launch | None:
     if gpus and any(":" not in each and "\0" not in each for each in machines):
         gpus = gpus._replace(number=Unknown("--include names whole machines"))
     hosts = flags.named.get("hostfile") or flags.named.get("H") or flags.named.get("exclude")
+    hosts = hosts or (flags.named.get("launcher") if context.machines() else None)
     if not gpus and hosts and not nodes and "None" not in map(spelled, hosts.values):
         gpus = Gpus(
             Unknown(f"{hosts.written} names the machines"),
@@ -221,12 +222,30 @@ def _launcher(word: Word) -> _Launcher | None:
     return _python if _PYTHON.fullmatch(name) else _LAUNCHERS.get(name)
 
 
+def _is_python(word: Word) -> bool:
+    """Of a program that is not known, by what it can be or by what it is called."""
+    piece = first_gap(word)
+    assert piece and piece.gap
+    if piece.gap.options is not None:
+        return all(
+            _PYTHON.fullmatch(posixpath.basename(each)) for each in piece.gap.options if each
+        )
+    names = [piece.gap.why, *(step.name for step in piece.through)]
+    return bool(re.search(r"python|\bpy\b", " ".join(names), re.IGNORECASE))
+
+
 def _launch(words: Sequence[Word], context: Context) -> Launch | None:
     first = posixpath.basename(spelled(words[0]))
     if first in ("bash", "sh") and words[1:]:
         return _launch(words[1:], context)
     if launcher := _launcher(words[0]):
-        return launcher(words[1:], context)
+        launch = launcher(words[1:], context)
+        if launch and first == "\0" and not _is_python(words[0]):
+            why = Unknown(
+                f"the launcher is not known: {why_unknown(words[0], context.command.place.file)}"
+            )
+            return launch._replace(gpus=Gpus(why, written_as(words[0], "the number of GPUs")))
+        return launch
     if first.endswith(".py"):
         return Launch(words[0], words[1:], _without_launcher(context))
     at = next(

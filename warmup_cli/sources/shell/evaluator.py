@@ -17,17 +17,16 @@ from .builtins import BUILTINS, Jump
 from .conditions import Truth
 from .expansion import Expander
 from .parsing import first_error, parsed, text_of
+from .programs import start_program
+from .redirections import redirections_of
 from .statements import STATEMENTS, assign
-from .tools import TOOLS
 from .variables import Elements, Variables, end_of, merged
-from .words import Command, Piece, Word, is_unset, joined, known, literal, spelled, unknown
+from .words import Command, Piece, Word, is_unset, joined, spelled, unknown
 
 # From a script's name and the folder that is current: its path and its text, if it is there.
 FindScript = Callable[[str, str], tuple[str, str] | None]
 
-_EDITS_FILES = ("sed", "yq", "cp", "mv", "tee", "perl")
 _RUN_WHAT_FOLLOWS = ("time", "command", "builtin")
-_SHELLS = ("bash", "sh", "sbatch")
 
 
 class _Script(NamedTuple):
@@ -265,7 +264,7 @@ class Shell:
         while last and last.type in ("list", "pipeline", "negated_command"):
             last = last.named_children[-1]
         redirects = [child for child in node.named_children if child != body]
-        given, trailing, follows = self._redirections(redirects)
+        given, trailing, follows = redirections_of(self, redirects)
         self._trailing[last.id if last else 0] = trailing
         printed = len(self._printed)
         with self.reading(given):
@@ -276,26 +275,7 @@ class Shell:
             self.undecided(node, lambda: self.run_all(follows), lambda: None) if follows else status
         )
 
-    def _redirections(self, nodes: Iterable[Node]) -> tuple[Word | None, list[Node], list[Node]]:
-        """The input, the command's further words, and the commands on a here-document's line."""
-        given, trailing, follows = self.input, [], []
-        for node in nodes:
-            target, *more = node.children_by_field_name("destination") or [node]
-            trailing += more + node.children_by_field_name("argument")
-            follows += node.children_by_field_name("right")
-            if node.type == "herestring_redirect":
-                given = self.expander.word(node.named_children[-1])
-            elif node.type == "heredoc_redirect":
-                self._redirections(node.children_by_field_name("redirect"))
-                body = next((each for each in node.children if each.type == "heredoc_body"), None)
-                given = body and self.expander.inside(body, body.start_byte, body.end_byte)
-            elif text_of(node).startswith("<"):
-                given = None
-            elif target != node:
-                self._note_rewritten([self.expander.word(target)])
-        return given, trailing, follows
-
-    def _note_rewritten(self, names: Iterable[Word]) -> None:
+    def note_rewritten(self, names: Iterable[Word]) -> None:
         self._rewritten |= {posixpath.basename(spelled(name)) for name in names}
 
     # Values
@@ -331,7 +311,7 @@ class Shell:
     def command(self, node: Node) -> Truth:
         prefixes = [child for child in node.children if child.type == "variable_assignment"]
         redirects = [child for child in node.children if child.type.endswith("_redirect")]
-        given, trailing, _ = self._redirections(redirects)
+        given, trailing, _ = redirections_of(self, redirects)
         own = [*node.children_by_field_name("name"), *node.children_by_field_name("argument")]
         written = [*own, *trailing, *self._trailing.get(node.id, ())]
         words = self.expander.words(written)
@@ -373,56 +353,17 @@ class Shell:
         name, arguments = spelled(words[0]), words[1:]
         if name in _RUN_WHAT_FOLLOWS and arguments and not _is_flag(arguments[0]):
             return self.start(arguments, place)
-        if (code := _inline_script(words)) is not None:
-            return self._start_inline(code, place)
         if name in self._functions:
             return self._call(*self._functions[name], arguments)
         if name in BUILTINS:
             return BUILTINS[name](self, arguments, place)
-        if name in TOOLS:
-            self._use_tool(name, arguments, place)
-        elif not self._start_script(name, arguments):
-            self.print(None)
-            environment, folder = self.variables.environment(), self.variables.folder
-            self.commands.append(Command(tuple(words), environment, folder, self._rewritten))
-        if name in _EDITS_FILES:
-            self._note_rewritten(arguments[-1:])
-        if name == "exec" and arguments:
-            raise Jump("exit")
+        start_program(self, words, place)
         return None
 
-    def _use_tool(self, name: str, arguments: Sequence[Word], place: Place) -> None:
-        texts = [text for word in arguments if (text := known(word)) is not None]
-        given = None if self.input is None else known(self.input)
-        result = None
-        if len(texts) == len(arguments):
-            result = TOOLS[name](
-                texts, given, lambda text: known(self.calculate(literal(text, place), place))
-            )
-        self.print(None if result is None else literal(result, place))
-
-    def _start_script(self, name: str, arguments: Sequence[Word]) -> bool:
-        """Follows another script, if it is there."""
-        if name in _SHELLS and arguments:
-            name, arguments = spelled(arguments[0]), arguments[1:]
-        if not name.endswith((".sh", ".bash")) or not (found := self.script_named(name)):
-            return False
-        with self._new_shell():
-            self.run_sourced(*found, arguments)
-        return True
-
-    def _start_inline(self, code: Word, place: Place) -> Truth:
-        with self._new_shell():
-            BUILTINS["eval"](self, [code], place)
-        return None
-
-    @contextmanager
-    def _new_shell(self) -> Iterator[None]:
-        with self.subshell():
-            variables = self.variables
-            variables.values = {key: {"0": word} for key, word in variables.environment().items()}
-            variables.arguments = ()
-            yield
+    def note_command(self, words: Sequence[Word]) -> None:
+        self.print(None)
+        environment, folder = self.variables.environment(), self.variables.folder
+        self.commands.append(Command(tuple(words), environment, folder, self._rewritten))
 
     def _call(self, script: _Script, body: Sequence[Node], arguments: Sequence[Word]) -> Truth:
         outer, self.variables.arguments = self.variables.arguments, tuple(arguments)
@@ -434,15 +375,6 @@ class Shell:
             self._restore(self.locals.pop())
             self.variables.arguments = outer
         return statuses[-1]
-
-
-def _inline_script(words: Sequence[Word]) -> Word | None:
-    """The text of `bash -c`. Under srun, only a launcher in it tells how many processes start."""
-    texts = [spelled(word) for word in words]
-    if texts[-3:-1] not in (["bash", "-c"], ["sh", "-c"]):
-        return None
-    has_launcher = re.search(r"torchrun|torch\.distributed|accelerate|deepspeed ", texts[-1])
-    return words[-1] if len(words) == 3 or (texts[0] == "srun" and has_launcher) else None
 
 
 def _is_flag(word: Word) -> bool:

@@ -11,7 +11,18 @@ from tree_sitter import Node
 from .conditions import Truth, either, holds, negated
 from .parsing import text_of
 from .variables import Elements, as_array, end_of
-from .words import Piece, Word, after, first_gap, is_unset, known, literal, spelled, unknown
+from .words import (
+    Piece,
+    Word,
+    after,
+    first_gap,
+    has_many,
+    is_unset,
+    known,
+    literal,
+    spelled,
+    unknown,
+)
 
 if TYPE_CHECKING:
     from .evaluator import Shell
@@ -217,8 +228,9 @@ def assign(shell: "Shell", node: Node, expanded: Word | None = None) -> Truth:
     earlier = variables.values.get(name, {}) if sign.type == "+=" else {}
     if value and value[0].type == "array":
         _assign_array(shell, name, value[0], earlier)
-    elif "\0" in index:
-        shell.variables.forget(name, "is set at an index that is not known", place)
+    elif "\0" in index or (index != "0" and has_many(variables.values.get(name, {}).values())):
+        gap = unknown("is set at a position that is not known", place, is_many=True)
+        variables.assign_all(name, {"0": gap}, place)
     else:
         word = (shell.expander.word(*value) if expanded is None else expanded) or literal("", place)
         if name in shell.integers:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import takewhile
 
 from ..values import Place
-from .words import Gap, Piece, Word, held_in, joined, spelled
+from .words import Gap, Piece, Word, first_gap, held_in, joined, spelled
 
 Elements = Mapping[str, Word]  # by index; a plain variable has only "0". Never changed in place.
 
@@ -68,6 +68,9 @@ def merged(states: Sequence[Variables], why: str, place: Place) -> Variables:
             ours, theirs = first.values.get(name, {}), other.values.get(name, {})
             if ours is not theirs and _texts(ours) != _texts(theirs):
                 first.assign_all(name, _either(ours, theirs, why, place), place)
+        for name in first.exported ^ other.exported:
+            if (word := first.scalar(name)) and not first_gap(word):
+                first.forget(name, why, place)
         first.exported |= other.exported
         first.anything = first.anything or other.anything
         if first.arguments != other.arguments:
