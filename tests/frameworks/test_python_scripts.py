@@ -117,6 +117,10 @@ def test_an_option_gives_what_is_unknown(plan):
         ("table = read(); rows = table[table.size > 9]", "--N is taken as the rows left"),
         ("rows = [{'q': q} for row in rows for q in row]", "--N is taken as the rows left"),
         ("rows = list(rows) * 2", "list(rows) * 2 (line 5)"),
+        (
+            "kept = []\nfor row in rows:\n kept.append(row)\n if len(kept) > 9: break\nrows = kept",
+            "may stop early",
+        ),
         ("if is_quick(): rows = rows.select(range(9))", "select (line 5)"),
     ],
 )
@@ -211,6 +215,7 @@ def each(**cases):
         nan_skipped=(loop(f"if torch.isnan(model(x)): continue\n{UPDATE}"), 39),
         empty_skipped=(loop(f"if len(x) == 0: continue\n{UPDATE}"), 39),
         early_stopping=(loop(after="if validate() < 0.1: break"), 39),
+        patience=(loop(after="count = count + 1 if worse() else 0\nif count >= 2: break"), 39),
         low_mean_loss=(loop(f"{UPDATE}\ncount += model(x)", "if count / 13 < 0.1: break"), 39),
     ),
 )
@@ -240,6 +245,7 @@ def test_steps_of_a_loop(plan, script, steps):
             loaded("Rows(), 8", "class Rows(torch.utils.data.IterableDataset): pass"),
             "streams",
         ),
+        unknown_period=(loop(f"count += 1\nif count >= pick(): {UPDATE}; count = 0"), "pick()"),
         sliced=(loop(over="enumerate(itertools.islice(loader, 5))"), "islice"),
     ),
 )

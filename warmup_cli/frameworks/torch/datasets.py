@@ -33,6 +33,7 @@ from ...sources.python.values import (
     parts,
     plain,
     range_in,
+    within,
 )
 from ..script import Rows
 from ..splits import rows_of_split
@@ -367,8 +368,12 @@ def _is_iterable_dataset(dataset: Instance) -> bool:
 
 
 def _may_end_early(loop: Loop, solver: "Sized") -> bool:
-    events = (event for event, _ in events_in(loop.body))
-    return any(event.kind is Kind.EXIT and solver.happens(event.guards) for event in events)
+    """A condition on a length is not worked out: it may be that of the list being gathered."""
+    exits = (event for event, _ in events_in(loop.body) if event.kind is Kind.EXIT)
+    return any(
+        solver.happens(g for g in event.guards if not any(map(measured, within(g.condition))))
+        for event in exits
+    )
 
 
 def _name_of(change: Value) -> str:

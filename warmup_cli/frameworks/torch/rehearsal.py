@@ -82,12 +82,20 @@ class Rehearsal:
             return False
         for counter, limit in (condition.operands, condition.operands[::-1]):
             terms = list(_terms(counter))
-            grows = any(term in self._symbols and _grows(term) for term in terms)
+            symbols = (term for term in terms if term in self._symbols)
+            grows = any(_grows(each) and not self._is_patience(each) for each in symbols)
             is_mean = any(getattr(term, "function", None) is operator.truediv for term in terms)
             grows |= any(map(_is_foreign_counter, terms))
             if grows and not is_mean and not self._counts(limit):
                 return True
         return False
+
+    def _is_patience(self, symbol: Value) -> bool:
+        """A count of the rounds in which something happened that only run time decides."""
+        if not isinstance(symbol, Carried) or not self._is_counter(symbol):
+            return False
+        choices = [part.condition for part in within(symbol.next) if isinstance(part, Either)]
+        return bool(self._open_conditions(choices))
 
     def _stage(self, period: int, batches: int) -> Sized:
         stage = self.solver.twin()
@@ -125,7 +133,8 @@ class Rehearsal:
                 if value.function in _COMPARISONS and any(map(self._is_length, within(value))):
                     return True
             if value in open_ones:
-                return not (self._measures_progress(value) or _picks_batches(value))
+                is_counted = any(term in self._symbols and _grows(term) for term in _terms(value))
+                return not (is_counted or self._measures_progress(value) or _picks_batches(value))
             return value not in self._symbols and all(map(repeats, parts(value)))
 
         for condition in self._conditions(events):
