@@ -266,6 +266,8 @@ launch --a 1 `# why` --b 2
 NEVER_WRONG = one_a_line(r"""
 X=2; launch {$X,4} a {08..10}
 set -- a; launch $10
+A=(1 2); [ -f /no/file ] && A=(3); A[0]=4; launch ${A[@]}
+A=(a$(printf "b c")); launch ${A[-1]}
 A=(1); [ -d /bin ] && A[3]=2; A[2]=3; launch ${A[@]}
 N=4; launch ${U:-$((N > ${U:-2} ? N : 1))} a ${U:-`expr 1 + 2`} b ${U:-$#}
 N=1; for ((i = 0; i < $(printf 9); i++)); do ((i == 5)) && N=2; done; launch $N

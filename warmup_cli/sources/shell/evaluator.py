@@ -21,7 +21,7 @@ from .programs import start_program
 from .redirections import redirections_of
 from .statements import STATEMENTS, assign
 from .variables import Elements, Variables, end_of, merged
-from .words import Command, Piece, Word, is_unset, joined, spelled, unknown
+from .words import Command, Piece, Word, first_gap, is_unset, joined, spelled, unknown
 
 # From a script's name and the folder that is current: its path and its text, if it is there.
 FindScript = Callable[[str, str], tuple[str, str] | None]
@@ -295,7 +295,9 @@ class Shell:
         if name not in self.keyed and spelled(index) not in ("@", "*"):
             index = self.calculate(index, self.place(subscript))
             if (text := spelled(index)).startswith("-"):
-                return name, str(end_of(self.variables.values.get(name, {})) + int(text))
+                elements = self.variables.values.get(name, {})
+                is_open = any(map(first_gap, elements.values()))
+                return name, "\0" if is_open else str(end_of(elements) + int(text))
         return name, spelled(index)
 
     # Commands

@@ -224,11 +224,12 @@ def _leaves(node: Node) -> list[Node]:
 def assign(shell: "Shell", node: Node, expanded: Word | None = None) -> Truth:
     variables, place = shell.variables, shell.place(node)
     target, sign, *value = node.children
-    name, index = shell.element(target) if target.type == "subscript" else (text_of(target), "0")
+    is_element = target.type == "subscript"
+    name, index = shell.element(target) if is_element else (text_of(target), "0")
     earlier = variables.values.get(name, {}) if sign.type == "+=" else {}
     if value and value[0].type == "array":
         _assign_array(shell, name, value[0], earlier)
-    elif "\0" in index or (index != "0" and has_many(variables.values.get(name, {}).values())):
+    elif "\0" in index or (is_element and has_many(variables.values.get(name, {}).values())):
         gap = unknown("is set at a position that is not known", place, is_many=True)
         variables.assign_all(name, {"0": gap}, place)
     else:
