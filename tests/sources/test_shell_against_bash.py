@@ -266,6 +266,7 @@ launch --a 1 `# why` --b 2
 NEVER_WRONG = one_a_line(r"""
 X=2; launch {$X,4} a {08..10}
 set -- a; launch $10
+A=(1 2); for i in 1 2; do [ -f /no/file ] && continue; A[0]=3; done; launch ${A[@]:1}
 A=(1 2); [ -f /no/file ] && A=(3); A[0]=4; launch ${A[@]}
 A=(a$(printf "b c")); launch ${A[-1]}
 A=(1); [ -d /bin ] && A[3]=2; A[2]=3; launch ${A[@]}

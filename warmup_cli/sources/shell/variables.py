@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import takewhile
 
 from ..values import Place
-from .words import Gap, Piece, Word, first_gap, held_in, joined, spelled
+from .words import Gap, Piece, Word, first_gap, has_many, held_in, joined, spelled
 
 Elements = Mapping[str, Word]  # by index; a plain variable has only "0". Never changed in place.
 
@@ -95,7 +95,9 @@ def _either(ours: Elements, theirs: Elements, why: str, place: Place) -> Element
     ]
     same = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(*sides, strict=False))))
     rests = [joined(side[same:], blank) if is_array else sum(side[same:], ()) for side in sides]
-    gap = (Piece("", place, Gap(why, options=_options(rests), is_many=is_array)),)
+    gap = (
+        Piece("", place, Gap(why, options=_options(rests), is_many=is_array or has_many(rests))),
+    )
     if is_array:
         return as_array([*sides[0][:same], gap])
     ends_a_word = all(spelled(rest)[:1] in ("", " ", "\n") for rest in rests)
