@@ -1,6 +1,6 @@
 """Times whole processes in pairs: ours, and what it should be measured against.
 
-    python tests/benchmark.py [--frameworks PYTHON] [WORD ...]
+    python -m tests.benchmark [--frameworks PYTHON] [WORD ...]
 
 Run it with the Python that warmup-cli is installed in. `--frameworks` names one that has torch
 and transformers. Words choose the rows whose names hold them.
@@ -8,6 +8,7 @@ and transformers. Words choose the rows whose names hold them.
 
 import argparse
 import contextlib
+import csv
 import json
 import math
 import os
@@ -22,7 +23,8 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from fuzz_scripts import PYTHON, SHELL
+from tests.fuzz_scripts import PYTHON, SHELL
+from tests.logs.saved import checkpoint
 
 UNRELATED = "".join(f"def helper_{n}(x):\n    return [x + {n} for _ in x]\n" for n in range(100))
 FILES = {
@@ -64,6 +66,11 @@ for t in range(10**6):
     sys.stdout.write(f"{t},{scheduler.get_last_lr()[0]!r}\\n")
     scheduler.step()
 """,
+    "accumulate.py": """
+import sys
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+EventAccumulator(sys.argv[1], {"scalars": 0}).Reload().Scalars("train/learning_rate")
+""",
     "train.yaml": """
 per_device_train_batch_size: 4
 gradient_accumulation_steps: 8
@@ -89,6 +96,7 @@ SCHEDULES = {
     "DeepSpeed": "deepspeed.WarmupCosineLR(warmup_num_steps=100)",
     "stairs": "StepLR(opt, 1000, 0.999)",
 }
+LOGGED = "--lr 2e-5 --warmup 50 --sched linear"
 RUN = "--N 403733 --B 16 --A 8 --E 120 --W 4"
 
 
@@ -195,6 +203,26 @@ def pairs(frameworks):
         linting = [yamllint, "--no-warnings", "configs/0"]
         yield Pair("gate: 1,000 configs", cli("check configs/0 --N 52002"), "yamllint", linting, 3)
 
+    yield Pair("run folder", cli("check out"), *empty)
+    yield Pair("run folder: --resume", cli("plan --resume out --E 4"), *empty)
+    for name in ("long.csv", "long.jsonl", "long.log"):
+        line = f"check --log {name} --iters-per-epoch 1M --E 1 {LOGGED}"
+        yield Pair(
+            f"log 1M: {name}",
+            cli(line),
+            "trainer_state.json",
+            cli(line.replace(name, "long.json")),
+            1,
+        )
+    accumulate = python("accumulate.py", "events")
+    yield Pair(
+        "TensorBoard 100k",
+        cli(f"check --log events --steps 100k {LOGGED}"),
+        "EventAccumulator",
+        accumulate,
+        3,
+    )
+
     parse = "json.load", python("-c", "import json; json.load(open('long.json'))")
     for name, warmup in (("faithful", 50), ("mismatch", 70)):
         line = f"check --log long.json --lr 2e-5 --warmup {warmup} --sched linear"
@@ -225,19 +253,61 @@ def pairs(frameworks):
         )
 
 
+def entries(total):
+    for t in range(total):
+        yield {
+            "epoch": (t + 1) / total,
+            "grad_norm": math.exp(-t / total),
+            "learning_rate": 2e-5 * min(t / 50, (total - t) / (total - 50)),
+            "loss": round(math.exp(-t / total), 4),
+            "step": t + 1,
+        }
+
+
 def write_log(path, total):
     with path.open("w") as file:
-        file.write(f'{{"max_steps": {total}, "log_history": [')
-        for t in range(total):
-            lr = 2e-5 * min(t / 50, (total - t) / (total - 50))
-            entry = {
-                "epoch": t / total,
-                "learning_rate": lr,
-                "loss": round(math.exp(-t / total), 4),
-                "step": t + 1,
-            }
-            file.write("," * (t > 0) + json.dumps(entry))
+        file.write(f'{{\n  "max_steps": {total},\n  "log_history": [\n')
+        for entry in entries(total):
+            file.write(",\n" * (entry["step"] > 1) + json.dumps(entry, indent=6))
         file.write("]}")
+
+
+def write_long_logs(folder):
+    write_log(Path(folder, "long.json"), 10**6)
+    with Path(folder, "long.csv").open("w") as file:
+        writer = csv.DictWriter(file, next(entries(1)))
+        writer.writeheader()
+        writer.writerows(entries(10**6))
+    for name, spell in (("long.jsonl", json.dumps), ("long.log", str)):
+        with Path(folder, name).open("w") as file:
+            file.writelines(f"{spell(entry)}\n" for entry in entries(10**6))
+    # In a process of its own, so that TensorBoard does not count in the memory of the others.
+    script = "import sys, tests.benchmark; tests.benchmark.write_events(sys.argv[1])"
+    subprocess.run(python("-c", script, str(Path(folder, "events"))), check=True)
+
+
+def write_events(folder):
+    from tensorboard.compat.proto.event_pb2 import Event
+    from tensorboard.summary.writer.record_writer import RecordWriter
+
+    Path(folder).mkdir()
+    with Path(folder, "events.out.tfevents.1").open("wb") as file:
+        write = RecordWriter(file).write
+        write(Event(file_version="brain.Event:2").SerializeToString())
+        for entry in entries(10**5):
+            step = entry.pop("step")
+            for name, value in entry.items():
+                summary = {"value": [{"tag": f"train/{name}", "simple_value": value}]}
+                write(Event(wall_time=1.7e9 + step, step=step, summary=summary).SerializeToString())
+
+
+def write_run(folder):
+    def write(name, content):
+        path = Path(folder, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+
+    checkpoint(write, "out", lambda t: 2e-5 * min(t / 100, (1000 - t) / 900), 600)
 
 
 def write_repository(folder):
@@ -286,7 +356,9 @@ def main():
             Path(folder, name).write_text(text)
         write_repository(folder)
         write_log(Path(folder, "short.json"), 1200)
-        write_log(Path(folder, "long.json"), 10**6)
+        write_run(folder)
+        if not options.words or any(word in "log 1M TensorBoard" for word in options.words):
+            write_long_logs(folder)
         for pair in pairs(options.frameworks):
             if options.words and not any(word in pair.name for word in options.words):
                 continue

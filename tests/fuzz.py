@@ -24,6 +24,7 @@ import yaml
 import warmup_cli
 from tests.command import run_in_process
 from tests.frameworks import configs
+from tests.fuzz_logs import another_log, saved_arguments
 from tests.fuzz_scripts import a_script
 from tests.random_runs import a_config_run
 from tests.real.calls import CALLS, Dice, Made
@@ -219,7 +220,12 @@ def a_log(random):
     history = [{"step": k, "learning_rate": lr_at(k)} for k in range(0, min(total, 300), every)]
     text = json.dumps(
         mutated(
-            {"max_steps": total, "num_train_epochs": 2, "log_history": history},
+            {
+                "max_steps": total,
+                "global_step": total // 4,
+                "num_train_epochs": 2,
+                "log_history": history,
+            },
             random,
             random.choice([0, 0.01, 0.1]),
         )
@@ -239,9 +245,13 @@ def a_case(random):
         arguments.append(name)
     if random.random() < (0.1 if files else 0.9):
         arguments += "--sched", a_call(random)
-    if arguments[0] in ("check", "curve") and random.random() < 0.2:
-        files["log.json"] = a_log(random)
-        arguments += "--log", "log.json"
+    if arguments[0] in ("check", "curve") and random.random() < 0.4:
+        if random.random() < 0.5:
+            arguments, files = arguments[:1], {}
+        files["trainer_state.json"] = random.choice([a_log, another_log])(random)
+        if random.random() < 0.4:
+            files["training_args.bin"] = saved_arguments(random)
+        arguments += random.choice(["--log"] * 4 + ["--resume"]), "."
     return arguments, files
 
 
@@ -250,7 +260,7 @@ def assert_survives(arguments, files):
     for left in Path().iterdir():
         left.unlink()
     for name, text in files.items():
-        Path(name).write_text(text, encoding="utf-8")
+        Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
     result = run_in_process("", *arguments)
     assert "\x1b" not in result.out + result.err
     if result.code not in (0, 1):

@@ -8,8 +8,7 @@ import pytest
 import warmup_cli
 from tests.command import scheduled_run
 from warmup_cli.logs.comparison import compare
-from warmup_cli.logs.log import Log
-from warmup_cli.logs.trainer_state import TRAINER_STEPS
+from warmup_cli.logs.log import TRAINER_STEPS, Log
 
 FIXTURES = Path(__file__).parent / "fixtures"
 

@@ -7,6 +7,7 @@ from random import Random
 import pytest
 
 from tests.fuzz import a_case, assert_survives
+from tests.fuzz_scripts import PYTHON
 
 FLAT_LOG = json.dumps(
     {"max_steps": 1000, "log_history": [{"step": k, "learning_rate": 1e-3} for k in range(9)]}
@@ -18,6 +19,8 @@ FLAT_LOG = json.dumps(
     [
         ("check --sched 'espnet.NoamLR(warmup_steps=7)' --log log.json", {"log.json": FLAT_LOG}),
         ("curve --steps 1000 --sched 'get_inverse_sqrt_schedule(timescale=1e-39)'", {}),
+        ("plan c.py --N 99", {"c.py": PYTHON[2].replace("[8, 16][1]", "{}")}),
+        ("plan c.py --N 99", {"c.py": PYTHON[2].replace("grad_batches=2", "grad_batches=0")}),
     ],
 )
 def test_inputs_that_once_failed(write, line, files):

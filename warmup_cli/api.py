@@ -10,7 +10,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
-from .answers.check import Report, read_log, require_lr
+from .answers.check import Report, require_lr
+from .answers.logs import LogOptions
 from .answers.plan import Plan, plan_of
 from .checks.rule import Finding
 from .core.counts import Counting, Sizes, count_steps
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
     from .sources.files import Files
 
 File = str | os.PathLike[str] | None
-Option = float | str | None
+Option = float | File
 
 _LETTERS = {
     flag.removeprefix("--"): name
@@ -59,25 +60,32 @@ def suggest_warmup(N: int, B: int, A: int, E: float, W: int = 1) -> dict[str, in
     }
 
 
-def _path(file: File) -> Path | None:
+def _path(file: object) -> Path | None:
     if file is not None and not isinstance(file, str | os.PathLike):
-        raise InputError(f"config and log must be paths, not {shown(file)}")
+        raise InputError(f"config, log and resume must be paths, not {shown(file)}")
     return None if file is None else Path(file)
 
 
 def _inputs(sched: str | None, config: File, keywords: Mapping[str, object]) -> Inputs:
     options: dict[str, object] = {Fields.sched.name: sched}
     typed: dict[str, str] = {}
+    keywords = dict(keywords)
+    resume = _path(keywords.pop("resume", None))
     for keyword, value in keywords.items():
         name = _LETTERS.get(keyword, keyword)
         if name not in OPTIONS:
-            hint = suggestion(keyword, [*OPTIONS, *_LETTERS])
+            hint = suggestion(keyword, [*OPTIONS, *_LETTERS, "resume"])
             raise TypeError(f"unknown option {keyword!r}; {hint}")
         if name in typed:
             raise TypeError(f"{typed[name]} and {keyword} are the same option; give only one")
         options[name], typed[name] = value, keyword
     naming = AS_KEYWORDS._replace(spell=lambda name: typed.get(name, name))
-    return Inputs(options, naming, _path(config))
+    inputs = Inputs(options, naming, _path(config))
+    if resume is None:
+        return inputs
+    from .answers.resume import resuming
+
+    return resuming(inputs, resume)
 
 
 def plan(sched: str | None = None, *, config: File = None, **options: Option) -> Plan:
@@ -90,6 +98,7 @@ def check(
     *,
     config: File | list[File] = None,
     log: File = None,
+    log_key: str | None = None,
     skip_unknown: bool = False,
     **options: Option,
 ) -> Report:
@@ -103,7 +112,7 @@ def check(
     if isinstance(config, list) and not paths:
         raise InputError("config lists no file")
     inputs = _inputs(sched, next(iter(paths), None), options)
-    return check_any(inputs, paths, _path(log), skip_unknown)[0]
+    return check_any(inputs, paths, LogOptions(_path(log), log_key), skip_unknown)[0]
 
 
 def sweep(
@@ -126,6 +135,7 @@ def curve(
     *scheds: str,
     config: File = None,
     log: File = None,
+    log_key: str | None = None,
     at: str | Sequence[float] | None = None,
     points: int | str | None = None,
     every: int | str | None = None,
@@ -140,7 +150,9 @@ def curve(
 
     listed = at if at is None or isinstance(at, str) else ",".join(map(str, at))
     selection = Selection(at=listed, points=points, every=every, range=range)
-    curves = Curves(_inputs(None, config, options), scheds, selection, read_log(_path(log)))
+    curves = Curves(
+        _inputs(None, config, options), scheds, selection, LogOptions(_path(log), log_key)
+    )
     if plot is not None:
         save_picture(curves, Path(plot))
     steps = curves.overview()

@@ -17,6 +17,8 @@ def test_the_default_rule(run):
         "lr": None,
         "scheduler_steps": 94680,
         "scheduler_warmup": 4734,
+        "decay_start": None,
+        "resume_step": None,
         "findings": [],
     }
 

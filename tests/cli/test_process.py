@@ -89,11 +89,11 @@ def _under_a_memory_cap(mebibytes, *arguments):
 
 def test_a_small_log_needs_little_memory_and_running_out_is_exit_2(tmp_path):
     history = [{"step": step, "learning_rate": 0.1} for step in (1, 2, 3)]
-    small, large = tmp_path / "small.json", tmp_path / "large.json"
+    small, large = tmp_path / "small.json", tmp_path / "large.ipynb"
     small.write_text(json.dumps({"max_steps": 3, "log_history": history}))
-    large.write_text('{"log_history": [' + "[]," * 3_000_000 + "[]]}")
+    large.write_text('{"cells": [' + "[]," * 3_000_000 + "[]]}")
     assert _under_a_memory_cap(150, "check", "--log", small).stdout.startswith("All is well")
-    result = _under_a_memory_cap(150, "check", "--log", large)
+    result = _under_a_memory_cap(150, "check", large)
     assert (result.returncode, result.stdout) == (2, "")
     assert result.stderr.startswith("error: out of memory")
 

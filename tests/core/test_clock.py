@@ -3,7 +3,7 @@ from fractions import Fraction
 
 import pytest
 
-from warmup_cli.core.clock import BatchClock, CLOCKS, Clock, EpochClock, FractionClock
+from warmup_cli.core.clock import CLOCKS, BatchClock, Clock, EpochClock, FractionClock
 
 # Each clock, and its ticks at steps 0 to 7.
 TICKS = {

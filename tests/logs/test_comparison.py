@@ -6,7 +6,6 @@ import pytest
 from pytest import param
 
 from tests.logs.formulas import curve, logged
-from warmup_cli.logs import trainer_state
 
 PLAN = "--lr 3e-4 --warmup 70 --sched cosine"
 COSINE = curve("cosine")
@@ -83,7 +82,7 @@ def test_skipped_updates_do_not_explain_an_lr_that_never_moved(check, lrs, expec
     ("first", "second", "expected"),
     [
         param(curve("linear"), COSINE, True, id="the-restart-is-right"),
-        param(COSINE, curve("linear"), False, id="the-restart-is-wrong"),
+        param(COSINE, lambda t: 2 * COSINE(t), False, id="the-restart-is-wrong"),
     ],
 )
 def test_of_repeated_steps_the_last_counts(check, first, second, expected):
@@ -189,21 +188,7 @@ def test_an_option_that_is_given_is_never_fitted(check):
     assert check(flat, "--lr 2e-4").codes == ["log-mismatch"]
 
 
-def test_a_log_over_200_mib_is_refused(run, write, tmp_path):
+def test_a_log_over_4_gib_is_refused(run, write, tmp_path):
     with open(tmp_path / write("state.json", "{"), "ab") as sparse:
-        sparse.truncate(200 * 2**20 + 1)
-    run("check --log state.json").refused("state.json", "200 MiB")
-
-
-def test_a_log_over_seven_million_values_is_refused(run, write):
-    write("state.json", f"[{'0,' * 7_000_000}0]")
-    run("check --log state.json").refused("state.json", "7,000,000 values")
-
-
-@pytest.mark.parametrize(("limit", "size"), [("LARGEST_LOG", 38), ("MOST_VALUES", 3)])
-def test_a_log_at_a_limit_is_read(run, write, monkeypatch, limit, size):
-    write("state.json", '{"max_steps": 1000, "log_history": []}')
-    monkeypatch.setattr(trainer_state, limit, size)
-    assert run("check --log state.json").code == 0
-    monkeypatch.setattr(trainer_state, limit, size - 1)
-    run("check --log state.json").refused("limit")
+        sparse.truncate(4 * 2**30 + 1)
+    run("check --log state.json").refused("state.json", "4,096 MiB")

@@ -60,7 +60,7 @@ def _free_port():
         return probe.getsockname()[1]
 
 
-def launch(trainer, world, runs):
+def launch(trainer, world, runs, script="loops.py"):
     shared = {
         "MASTER_ADDR": "127.0.0.1",
         "MASTER_PORT": str(_free_port()),
@@ -75,7 +75,7 @@ def launch(trainer, world, runs):
     with tempfile.TemporaryDirectory() as name:
         given, results, output = (Path(name, file) for file in ("runs", "results", "output"))
         given.write_text(json.dumps(runs))
-        command = [sys.executable, Path(__file__).with_name("loops.py"), trainer, given, results]
+        command = [sys.executable, Path(__file__).with_name(script), trainer, given, results]
         with output.open("w") as log:
             processes = [
                 subprocess.Popen(

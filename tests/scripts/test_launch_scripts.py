@@ -312,3 +312,14 @@ def test_nothing_is_run(plan, write, tmp_path):
     lines = "touch a; X=$(touch b); echo > c; mkdir d; eval 'touch e'; . more.sh; rm more.sh"
     assert plan(f"{lines}\npython {TRAIN}").json["total_steps"] == 2400
     assert {path.name for path in tmp_path.iterdir()} == {"run.sh", "train.py", "more.sh"}
+
+
+def test_unknown_words_after_a_switch_may_be_flags(run, write):
+    write("go.sh", "python train.py --per_device_train_batch_size 4 --bf16 $(cat more_flags)")
+    run("plan go.sh --N 100").refused("may hold any flag")
+
+
+@pytest.mark.parametrize(("program", "exit_code"), [("train.py", 0), ("main.py", 2)])
+def test_timms_flags_are_not_trusted_in_another_script(run, write, program, exit_code):
+    write("go.sh", f"python {program} --sched cosine --epochs 300 --batch-size 64 --lr 0.1")
+    assert run("plan go.sh --N 6400").code == exit_code

@@ -1,7 +1,6 @@
 """Is anything wrong, and did the real run follow the plan?"""
 
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..checks.judge import as_finding, findings_of
@@ -9,10 +8,9 @@ from ..checks.rule import Finding
 from ..core.errors import Missing
 from ..planning.notes import notes_of
 from ..planning.scheduled import ScheduledRun
-from ..planning.setup import Setup, set_up
+from ..planning.setup import Setup
 from ..settings.fields import Fields
-from ..settings.merge import Settings
-from ..sources.values import NOTHING
+from ..sources.values import NOTHING, Via
 
 if TYPE_CHECKING:
     from ..logs.log import Log
@@ -37,25 +35,6 @@ class Report(NamedTuple):
     runs: Mapping[str, int] = NOTHING  # where several were checked: how many of each framework
 
 
-def read_log(path: Path | None) -> "Log | None":
-    if path is None:
-        return None
-    from ..logs.trainer_state import load_log
-
-    return load_log(path)
-
-
-def set_up_with(log: "Log | None", settings: Settings) -> Setup:
-    if log is None:
-        return set_up(settings)
-    from ..logs.beside import TooLittle, set_up_beside
-
-    setup = set_up_beside(log, settings)
-    if isinstance(setup.missing, TooLittle):
-        raise setup.missing
-    return setup
-
-
 def require_lr(scheduled: ScheduledRun) -> None:
     """The curve may be drawn with an assumed LR only if no file hides the real one."""
     if scheduled.lr_is_assumed and (reason := scheduled.settings.why_unknown(Fields.lr)):
@@ -67,15 +46,23 @@ def report_on(setup: Setup, log: "Log | None") -> Report:
     if log is not None:
         notes += log.notes
         on_log = LogReport(len(log.steps), followed=None, summary="The log was not compared.")
-    if log is not None and setup.scheduled:
+    if log is not None and setup.scheduled and _can_compare(setup, log):
         from ..logs.verdict import diagnose
 
         require_lr(setup.scheduled)
         verdict = diagnose(setup.scheduled, log)
-        if verdict.problem and verdict.problem.code not in (setup.settings.ignore or ()):
-            findings.append(as_finding(verdict.problem))
+        ignored = setup.settings.ignore or ()
+        findings += [as_finding(each) for each in verdict.problems if each.code not in ignored]
         on_log = LogReport(verdict.points, followed=verdict.followed, summary=verdict.summary)
     return Report(tuple(findings), tuple(_unchecked(setup)), tuple(notes), on_log)
+
+
+def _can_compare(setup: Setup, log: "Log") -> bool:
+    """A schedule that was fitted to the log holds at any length."""
+    from ..logs.log import Counted
+
+    is_fitted = setup.settings.origin(Fields.sched).via is Via.LOG
+    return log.counted is Counted.STEPS and (setup.run is not None or is_fitted)
 
 
 def _unchecked(setup: Setup) -> Iterator[Unchecked]:

@@ -3,7 +3,6 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from ..checks.rule import Finding
 from ..core.errors import InputError
@@ -15,10 +14,8 @@ from ..planning.setup import Setup
 from ..planning.without_run import describes_run, own_length, schedule_alone
 from ..settings.fields import Fields
 from ..settings.merge import Settings
-from .check import Report, report_on, require_lr, set_up_with
-
-if TYPE_CHECKING:
-    from ..logs.log import Log
+from .check import Report, report_on, require_lr
+from .logs import LogOptions, read_log, set_up_with
 
 MOST_SCHEDULES = 32
 
@@ -27,7 +24,7 @@ class Curves:
     """Whatever cannot be shown fails here, before anything is printed."""
 
     def __init__(
-        self, inputs: Inputs, schedules: Sequence[str], selection: Selection, log: "Log | None"
+        self, inputs: Inputs, schedules: Sequence[str], selection: Selection, log: LogOptions
     ) -> None:
         option = inputs.naming
         if len(schedules) > MOST_SCHEDULES:
@@ -35,8 +32,8 @@ class Curves:
                 f"{option(Fields.sched)} is given {len(schedules)} times; the limit is"
                 f" {MOST_SCHEDULES}"
             )
+        inputs, self.log = read_log(inputs, log)
         every = [inputs.settings(sched=text) for text in schedules] or [inputs.settings()]
-        self.log = log
         self.notes: list[str] = []
         self.runs = self._scheduled(every)
         self.labels = _labels(self.runs)
@@ -47,13 +44,14 @@ class Curves:
         for scheduled in self.runs:
             scheduled.timeline.require(last)
             scheduled.timeline.require_whole_ticks(steps)
-        reports = [report_on(Setup.of(scheduled), log) for scheduled in self.runs]
+        reports = [report_on(Setup.of(scheduled), self.log) for scheduled in self.runs]
         self.findings = self._merged_findings(reports)
         self.notes = list(dict.fromkeys([*self.notes, *self._merged_notes(reports)]))
 
     def _scheduled(self, every: Sequence[Settings]) -> list[ScheduledRun]:
-        if describes_run(every[0]) or (self.log and self.log.max_steps):
-            runs = [set_up_with(self.log, settings).require_schedule() for settings in every]
+        if describes_run(every[0]) or self._takes_length_from_log(every[0]):
+            beside = [set_up_with(self.log, settings) for settings in every]
+            runs, self.log = [setup.require_schedule() for setup, _ in beside], beside[0][1]
             for scheduled in runs:
                 require_lr(scheduled)
             return runs
@@ -66,6 +64,14 @@ class Curves:
         how = "the schedule's own length" if steps else _what_sets_the_length(every[0])
         self.notes.append(f"no run given; assumed {runs[0].run.total:,} steps ({how})")
         return runs
+
+    def _takes_length_from_log(self, settings: Settings) -> bool:
+        if self.log is None:
+            return False
+        from ..logs.log import Counted
+
+        is_alone = not settings.given(Fields.sched)
+        return bool(self.log.max_steps) or is_alone or self.log.counted is not Counted.STEPS
 
     def _last_step(self) -> int:
         """A log's last entry is at the step after the plan's last."""
@@ -110,6 +116,10 @@ class Curves:
             select.landmarks(scheduled.timeline, scheduled.run.total, scheduled.warmup, self.window)
             for scheduled in self.runs
         ]
+        for marks, scheduled in zip(each, self.runs, strict=True):
+            if checkpoint := scheduled.settings.checkpoint:
+                resume = {checkpoint.step: "resumes", checkpoint.step + 1: "new schedule"}
+                marks |= {step: name for step, name in resume.items() if step in self.window}
         merged: dict[int, dict[str, list[int]]] = {}
         for number, marks in enumerate(each, 1):
             for step, name in marks.items():

@@ -12,7 +12,8 @@ from ..planning.setup import Setup, set_up
 from ..settings.merge import Settings
 from ..settings.remarks import Code, Problem, Rejected, Spoilt, advise
 from ..sources.values import YAML, Origin, Via
-from .check import Report, Unchecked, read_log, report_on, set_up_with
+from .check import Report, Unchecked, report_on
+from .logs import LogOptions, read_log, set_up_with
 
 Track = Callable[[Sequence[Path]], Iterable[Path]]
 
@@ -20,30 +21,40 @@ Track = Callable[[Sequence[Path]], Iterable[Path]]
 def check_any(
     inputs: Inputs,
     paths: Sequence[Path],
-    log: Path | None,
+    log: LogOptions,
     skip_unknown: bool = False,
     as_one_run: bool = False,
     track: Track = iter,
 ) -> tuple[Report, Setup | None]:
     """The setup is that of the run, if there is only one."""
-    is_one = as_one_run or log is not None
+    if len(paths) == 1 and log.path is None and not skip_unknown and _is_a_run(paths[0]):
+        inputs, paths, log = inputs.for_config(None), [], log._replace(path=paths[0])
+    is_one = as_one_run or log.path is not None or bool(inputs.resumed)
     if len(paths) > 1 or (paths and (skip_unknown or os.path.isdir(paths[0]))):
         if is_one:
             option = inputs.naming
             raise InputError(
-                f"{option('log')} and {option('explain')} are for one run; give one config or"
-                " script"
+                f"{option('log')}, {option('resume')} and {option('explain')} are for one run;"
+                " give one config or script"
             )
         return _report_on_each(inputs, paths, skip_unknown, track), None
+    inputs, logged = read_log(inputs, log)
     try:
         every = [inputs.settings()] if is_one else list(inputs.settings_of_each_run())
     except Spoilt as error:
         return _refused(error, str(paths[0]), is_fault=True), None
     if len(every) > 1:
         return _joined([_report_on_run(settings, str(paths[0])) for settings in every]), None
-    logged = read_log(log)
-    setup = set_up_with(logged, every[0])
+    setup, logged = set_up_with(logged, every[0])
     return report_on(setup, logged), setup
+
+
+def _is_a_run(path: Path) -> bool:
+    if not os.path.isdir(path):
+        return False
+    from ..logs.folders import is_run_folder
+
+    return is_run_folder(path)
 
 
 def _report_on_each(

@@ -2,18 +2,20 @@
 
 import math
 from collections.abc import Container
+from itertools import pairwise
 from typing import NamedTuple
 
 from ..checks.judge import findings_of
 from ..checks.rule import Finding
 from ..core.exact import plain
-from ..core.phases import RISE
+from ..core.phases import DECAY, HOLD, RISE
 from ..core.warmup import Measure
 from ..frameworks.run import peak_lr
 from ..planning.notes import notes_of
 from ..planning.scheduled import ScheduledRun
 from ..planning.setup import Setup
 from ..settings.fields import Fields
+from ..sources.values import Via
 
 
 class Plan(NamedTuple):
@@ -30,6 +32,8 @@ class Plan(NamedTuple):
     lr: float | None
     scheduler_steps: float | None
     scheduler_warmup: float | None
+    decay_start: int | None
+    resume_step: int | None
     findings: tuple[Finding, ...]
 
 
@@ -40,7 +44,7 @@ def plan_of(setup: Setup, without_fix: Container[str] = ()) -> Plan:
     run, scheduled = setup.require_run(), setup.scheduled
     sizes, epochs, clock = run.sizes, run.epochs, scheduled and scheduled.clock
     return Plan(
-        iters_per_epoch=sizes.iters or None,
+        iters_per_epoch=None if _only_steps_are_known(setup) else sizes.iters or None,
         opt_steps_per_epoch=sizes.per_epoch or None if isinstance(sizes.per_epoch, int) else None,
         total_steps=run.total,
         warmup=_warmup_steps(scheduled) if scheduled else None,
@@ -51,6 +55,8 @@ def plan_of(setup: Setup, without_fix: Container[str] = ()) -> Plan:
         lr=lr_of(setup),
         scheduler_steps=clock.ticks_in(run.total) if clock else None,
         scheduler_warmup=_warmup_ticks(scheduled) if scheduled else None,
+        decay_start=_decay_start(scheduled) if scheduled else None,
+        resume_step=setup.settings.checkpoint.step if setup.settings.checkpoint else None,
         findings=tuple(findings_of(setup, without_fix)),
     )
 
@@ -66,9 +72,26 @@ def notes_on_plan(setup: Setup) -> list[str]:
 
 
 def lr_of(setup: Setup) -> float | None:
+    if setup.scheduled and setup.settings.checkpoint:
+        return setup.scheduled.timeline.curve.peak
     if setup.scheduled:
         return None if setup.scheduled.lr_is_assumed else setup.scheduled.lr
     return peak_lr(setup.settings) if setup.settings.known(Fields.lr) else None
+
+
+def _only_steps_are_known(setup: Setup) -> bool:
+    """A checkpoint tells the steps of an epoch, but not how many batches its last step had."""
+    settings = setup.settings
+    return settings.origin(Fields.iters_per_epoch).via is Via.LOG and settings.accum != 1
+
+
+def _decay_start(scheduled: ScheduledRun) -> int | None:
+    """Of a schedule that holds its peak first."""
+    timeline = scheduled.timeline
+    for held, falling in pairwise(timeline.curve.phases):
+        if (held.name, falling.name) == (HOLD, DECAY) and falling.start - held.start > 1:
+            return timeline.clock.first_step(falling.start)
+    return None
 
 
 def _warmup_steps(scheduled: ScheduledRun) -> int:

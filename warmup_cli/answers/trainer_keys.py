@@ -184,6 +184,8 @@ def _read_back(
             value = settings.before_adjustments(field) if recipe else settings.known(field)
             if value is not None:
                 outside.given[field] = Given(value, settings.option.origin(field))
+    if checkpoint := settings.given(Fields.checkpoint):
+        outside.given[Fields.checkpoint] = checkpoint
     if planned.lr_is_assumed:
         outside.given[Fields.lr] = Given(planned.targets.lr, settings.option.origin(Fields.lr))
     if not any(key.field in (Fields.steps, Fields.epochs) for key in trainer.keys):

@@ -2,7 +2,7 @@
 
 from ..planning.setup import Setup
 from ..settings.remarks import Code, Problem
-from . import decay, magnitude, warmup
+from . import decay, magnitude, resume, warmup
 from .rule import Rule
 
 _REPORTED_ELSEWHERE = (
@@ -33,7 +33,7 @@ _REPORTED_ELSEWHERE = (
 )
 RULES = {
     rule.code: rule
-    for rule in (*warmup.RULES, *decay.RULES, *magnitude.RULES, *_REPORTED_ELSEWHERE)
+    for rule in (*warmup.RULES, *decay.RULES, *magnitude.RULES, *resume.RULES, *_REPORTED_ELSEWHERE)
 }
 _AT_ANY_LENGTH = [rule.find_at_any_length for rule in RULES.values() if rule.find_at_any_length]
 _FINDERS = [
@@ -44,7 +44,10 @@ _FINDERS = [
 def problems_of(setup: Setup) -> list[Problem]:
     problems = setup.settings.problems()
     if scheduled := setup.scheduled:
-        spans = scheduled.timeline.spans(0, scheduled.run.total - 1)
+        checkpoint = setup.settings.checkpoint  # what came before it can no longer be mended
+        spans = scheduled.timeline.spans(
+            checkpoint.step if checkpoint else 0, scheduled.run.total - 1
+        )
         finders = _AT_ANY_LENGTH if scheduled.length_is_a_guess else _FINDERS
         problems += [problem for find in finders if (problem := find(scheduled, spans))]
     return problems

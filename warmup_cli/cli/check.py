@@ -5,7 +5,7 @@ from typing import Annotated
 from ..answers.gate import check_any
 from ..output import messages
 from ..output.terminal import show
-from .options import Explain, Json, LogPath, RunOptions, path_of, switch
+from .options import Explain, Json, LogKey, LogPath, RunOptions, log_options, switch
 from .plan import show_explanation
 
 SkipUnknown = Annotated[
@@ -16,6 +16,7 @@ SkipUnknown = Annotated[
 def check(
     run: RunOptions,
     log: LogPath = None,
+    log_key: LogKey = None,
     skip_unknown: SkipUnknown = False,
     json: Json = False,
     explain: Explain = False,
@@ -24,7 +25,8 @@ def check(
     Examples:
       warmup-cli check finetune.sh --N 52002
       warmup-cli check .
-      warmup-cli check train.yaml --N 52002 --W 8 --log out/trainer_state.json
+      warmup-cli check out/
+      warmup-cli check longer.yaml --N 52002 --W 8 --resume out/checkpoint-800
       warmup-cli check --N 50k --B 128 --E 90 --sched 'StepLR(opt, 30)'
 
     Say what is wrong with a run's schedule and how to fix it. With --log, also whether the real
@@ -37,7 +39,7 @@ def check(
     report, setup = check_any(
         run.with_one_schedule(),
         run.configs,
-        path_of(log),
+        log_options(log, log_key),
         skip_unknown,
         as_one_run=explain,
         track=lambda paths: tracked(paths, "Checking files"),

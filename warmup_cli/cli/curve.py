@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import Annotated
 
-from ..answers.check import read_log
 from ..core.errors import InputError
 from ..output import messages
 from ..planning.setup import Setup
@@ -11,13 +10,14 @@ from ..settings.quantities import choice
 from .options import (
     Explain,
     Json,
+    LogKey,
     LogPath,
     RunOptions,
     Text,
     chosen_format,
     format_option,
+    log_options,
     option,
-    path_of,
     switch,
 )
 from .plan import show_explanation
@@ -28,6 +28,7 @@ FORMATS = ("table", "spark", "chart", "csv", "json")
 def curve(
     run: RunOptions,
     log: LogPath = None,
+    log_key: LogKey = None,
     at: Annotated[
         Text, option("--at", metavar="STEPS", help="Only these steps: 0,500,5ep,10%.")
     ] = None,
@@ -78,7 +79,7 @@ def curve(
             raise InputError("--get lr needs steps: give --at, --points, --every or --range")
     if kind in ("spark", "chart") and selection.picks_steps:
         raise InputError(f"--format {kind} draws every step; choose them with --range")
-    curves = Curves(run.inputs, run.schedules, selection, read_log(path_of(log)))
+    curves = Curves(run.inputs, run.schedules, selection, log_options(log, log_key))
     write = writer(curves, kind, ascii)
     if plot is not None:
         save_picture(curves, Path(plot))

@@ -8,6 +8,7 @@ from typing import Annotated, Any, NamedTuple
 
 import typer
 
+from ..answers.logs import LogOptions
 from ..checks.rule import Finding
 from ..core.errors import InputError
 from ..frameworks.registry import TRAINERS
@@ -62,7 +63,20 @@ Json = Annotated[bool, switch("--json", "Print JSON.")]
 Explain = Annotated[
     bool, switch("--explain", "Show each value's source, and each formula with its numbers.")
 ]
-LogPath = Annotated[Text, option("--log", metavar="FILE", help="A real run's trainer_state.json.")]
+LogPath = Annotated[
+    Text,
+    option(
+        "--log",
+        metavar="PATH",
+        help="A real run: its folder, trainer_state.json, TensorBoard file, CSV or console output.",
+    ),
+]
+LogKey = Annotated[
+    Text, option("--log-key", metavar="NAME", help="The log's column of LRs, if it has several.")
+]
+_Resume = Annotated[
+    Text, option("--resume", metavar="FOLDER", help="Plan the run as it goes on from a checkpoint.")
+]
 
 
 def _parameter(name: str, annotation: object, default: object = None) -> inspect.Parameter:
@@ -90,16 +104,21 @@ def takes_run(
     parameters = [
         _parameter("config", Annotated[list[str] | None if several_configs else Text, argument]),
         *(_parameter_of(field, field in repeatable) for field in OPTIONS.values()),
+        _parameter("resume", _Resume),
         _parameter("strict", _Strict, False),
         *own,
     ]
 
     @functools.wraps(command)
-    def spread(config: list[str] | Text, strict: bool, **values: Any) -> int:
+    def spread(config: list[str] | Text, resume: Text, strict: bool, **values: Any) -> int:
         schedules = values[Fields.sched.name] or ()
         options = {name: _one_value(field, values.pop(name)) for name, field in OPTIONS.items()}
         configs = list(map(_file, [config] if isinstance(config, str) else config or ()))
         inputs = Inputs(options, AS_FLAGS, next(iter(configs), None))
+        if resume is not None:
+            from ..answers.resume import resuming
+
+            inputs = resuming(inputs, Path(resume))
         return command(RunOptions(inputs, schedules, configs, strict), **values)
 
     spread.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
@@ -123,8 +142,11 @@ def _file(name: str) -> Path:
     return STDIN if name == "-" else Path(name)
 
 
-def path_of(text: Text) -> Path | None:
-    return None if text is None else Path(text)
+def log_options(path: Text, key: Text) -> LogOptions:
+    from ..output.progress import tracked
+
+    track = functools.partial(tracked, description="Reading the log")
+    return LogOptions(None if path is None else Path(path), key, track)
 
 
 def chosen_format(

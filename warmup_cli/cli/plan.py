@@ -14,13 +14,15 @@ from .options import Explain, Json, RunOptions, Text, chosen_format, format_opti
 
 FORMATS = ("table", "json", "yaml", "env", "csv", "config", "flags")
 _DATASET = "--N and --B, or --iters-per-epoch"
-_OF_THE_SCHEDULE = ("warmup", "scheduler_steps", "scheduler_warmup")
+_OF_THE_SCHEDULE = ("warmup", "scheduler_steps", "scheduler_warmup", "decay_start")
 _NEEDS = {
     "iters_per_epoch": _DATASET,
     "opt_steps_per_epoch": f"{_DATASET}, and a whole number of steps to an epoch",
     "epochs": _DATASET,
     "total_tokens": "--seq-len and --B",
     "lr": "--lr",
+    "decay_start": "a schedule that holds its peak and then falls, such as wsd",
+    "resume_step": "--resume",
 }
 
 

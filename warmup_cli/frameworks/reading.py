@@ -35,6 +35,12 @@ _AS_IF_ABSENT: dict[Field[Any], tuple[int, ...]] = {
 
 
 def read_recipe(source: Source, option: Naming) -> Recipe:
+    if source.document.saved_class:
+        from .hf.saved import as_config
+
+        if not source.has("learning_rate"):
+            raise NoSetup(f"{source.path} holds no TrainingArguments")
+        return read_as(*as_config(source))
     return read_as(recognise(source, option), source)
 
 
@@ -58,7 +64,7 @@ def recognise(source: Source, option: Naming) -> ConfigReader:
 def read_edited(recipe: Layer, changes: Iterable[tuple[Origin, object]], option: Naming) -> Recipe:
     assert isinstance(recipe, Recipe)
     source = recipe.source.files.edited(changes).open(recipe.source.path)
-    if recipe.script:
+    if recipe.script or source.document.saved_class:
         return read_as(recipe.reader, source, recipe.script)
     return read_recipe(source, option)
 

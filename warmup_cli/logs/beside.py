@@ -1,6 +1,7 @@
 """What a log supplies where the settings are silent: the run's length, and its schedule."""
 
 import contextlib
+import math
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
@@ -13,15 +14,17 @@ from ..planning.scheduled import ScheduledRun, schedule_run
 from ..planning.setup import Setup, set_up
 from ..schedules.arguments import Role
 from ..settings.fields import Field, Fields
-from ..settings.layers import Given, Layer
+from ..settings.layers import Layer
 from ..settings.merge import Settings
 from ..settings.remarks import Code, Edit, Problem, advise
-from ..sources.values import Call, Via
+from ..sources.values import Call
 from ..wording import percent, rounded
 from .causes import NEVER_LEFT_ZERO, outline
 from .comparison import explains
-from .log import ENOUGH_POINTS, Log
+from .length import layer_of_log, with_length
+from .log import ENOUGH_POINTS, Counted, Log
 from .refit import SHAPES, Guess, best_fit
+from .resumes import stages_of
 from .simplest import simplest_guesses
 
 _OF_A_PLAN = (Fields.sched, Fields.lr, Fields.warmup)
@@ -34,9 +37,41 @@ class TooLittle(Missing):
     """A log has LRs, but they tell nothing without a plan."""
 
 
-def set_up_beside(log: Log, settings: Settings) -> Setup:
-    """Our defaults are nobody's plan: what the user did not give is taken from the log."""
-    setup = _with_length(log, settings)
+def set_up_beside(log: Log, settings: Settings) -> tuple[Setup, Log]:
+    """Our defaults are nobody's plan: what the user did not give is taken from the log.
+
+    The log comes back with its points at the run's steps, where those can be told.
+    """
+    setup, log = with_length(log, settings)
+    if log.counted is not Counted.STEPS:
+        return setup, log
+    if setup.run is None and not any(map(settings.given, (*_OF_A_PLAN, Fields.epochs))):
+        return _of_unknown_length(log, setup), log
+    return _with_schedule(log, setup), log
+
+
+def _of_unknown_length(log: Log, setup: Setup) -> Setup:
+    """The run lasts at least as long as its log, and is taken to end with its schedule."""
+    settings, length = setup.settings, max([1, *log.steps[-1:]])
+    of_length = layer_of_log(settings, {Fields.steps: length})
+    fitted = _with_schedule(log, set_up(settings.with_layers(of_length, *settings.layers)))
+    if (scheduled := fitted.scheduled) is None:
+        return Setup(settings, None, None, fitted.missing or setup.missing)
+    curve = scheduled.timeline.curve
+    if (curve.length or 0) > length:
+        longer = scheduled.settings.with_values({Fields.steps: math.ceil(curve.length or 0)})
+        scheduled = schedule_run(longer)
+    if any(phase.floor is not None for phase in curve.phases):
+        note = "the log does not state the run's length, so it is taken to end with the schedule"
+        of_length.remark(note)
+        return Setup.of(scheduled)
+    return Setup(
+        scheduled.settings, None, scheduled._replace(length_is_a_guess=True), setup.missing
+    )
+
+
+def _with_schedule(log: Log, setup: Setup) -> Setup:
+    settings = setup.settings
     if setup.missing or not setup.scheduled or settings.file_layer:
         return setup
     scheduled = setup.scheduled
@@ -45,6 +80,8 @@ def set_up_beside(log: Log, settings: Settings) -> Setup:
     if has_values and (settings.given(Fields.sched) or explains(scheduled.timeline, log)):
         return setup
     if fitted := _fitted(log, scheduled):
+        return Setup.of(fitted)
+    if is_alone and (fitted := _fitted_before_a_resume(log, scheduled)):
         return Setup.of(fitted)
     if has_values:
         layer = Layer("the log")
@@ -62,27 +99,6 @@ def _warmup_is_open(scheduled: ScheduledRun) -> bool:
     return takes_it and not scheduled.settings.warmup and not bound.is_typed(Role.WARMUP)
 
 
-def _with_length(log: Log, settings: Settings) -> Setup:
-    try:
-        setup = set_up(settings)
-        setup.require_run()
-    except Missing:
-        if not log.max_steps:
-            raise
-        layer = _layer_of_log(settings, {Fields.steps: log.max_steps})
-        layer.remark(f"the run's length, {log.max_steps:,} steps, is taken from the log")
-        return set_up(settings.with_layers(layer, *settings.layers))
-    return setup
-
-
-def _layer_of_log(settings: Settings, values: Values) -> Layer:
-    layer = Layer("the log")
-    for field, value in values.items():
-        if value is not None:
-            layer.given[field] = Given(value, settings.option.origin(field)._replace(via=Via.LOG))
-    return layer
-
-
 def _fitted(log: Log, defaults: ScheduledRun) -> ScheduledRun | None:
     """The log's values go beneath the user's. If the two then disagree, that is a mismatch."""
     if len(log.steps) < ENOUGH_POINTS or not any(log.lrs):
@@ -92,7 +108,7 @@ def _fitted(log: Log, defaults: ScheduledRun) -> ScheduledRun | None:
     for values in _candidates(log, defaults, is_alone):
         if not _warmup_is_open(defaults):
             values.pop(Fields.warmup, None)
-        layer = _layer_of_log(settings, values)
+        layer = layer_of_log(settings, values)
         with contextlib.suppress(InputError):
             scheduled = schedule_run(settings.with_layers(*settings.layers, layer))
             for note in _on_the_fit(scheduled, layer, log):
@@ -101,6 +117,21 @@ def _fitted(log: Log, defaults: ScheduledRun) -> ScheduledRun | None:
                 return scheduled
             disagreeing = disagreeing or scheduled
     return None if is_alone or _is_still_rising(log) else disagreeing
+
+
+def _fitted_before_a_resume(log: Log, defaults: ScheduledRun) -> ScheduledRun | None:
+    """An extended run's LR jumps up where it had ended, and its first part shows the schedule."""
+    top, settings = log.first_peak() if log.lrs else 0, defaults.settings
+    jump = next((n for n in range(top + 1, len(log.lrs)) if log.lrs[n] > log.lrs[n - 1]), None)
+    if jump is None:
+        return None
+    end = log.steps[jump - 1]
+    before = log.part(slice(jump))._replace(max_steps=end)
+    with contextlib.suppress(InputError):
+        if first := _fitted(before, schedule_run(settings.with_values({Fields.steps: end}))):
+            whole = schedule_run(first.settings.with_values({Fields.steps: defaults.run.total}))
+            return whole if stages_of(whole, log) else None
+    return None
 
 
 def _candidates(log: Log, defaults: ScheduledRun, is_alone: bool) -> Iterator[Values]:

@@ -17,11 +17,13 @@ from ..schedules.arguments import Role
 from ..settings.fields import Field, Fields
 from ..settings.remarks import Edit, Fix, advise, use
 from ..sources.values import Unit
-from ..wording import as_typed
+from ..wording import as_typed, rounded
 from .comparison import compare, explains
-from .log import ENOUGH_POINTS, Log
+from .log import ENOUGH_POINTS, TRAINER_STEPS, Log
 from .refit import SHAPES, Guess, best_fit, planned_guess
+from .resumes import resumes_of, stages_of
 
+_KEEPS_ITS_PEAK = "A resumed run keeps its checkpoint's LR, whatever the new settings say."
 _USUAL_WORLDS = (*range(1, 9), 16, 32, 64)
 
 
@@ -51,7 +53,7 @@ def cause_of(scheduled: ScheduledRun, log: Log, differs_at: int) -> Cause:
 
 def _cause_at_its_length(scheduled: ScheduledRun, log: Log) -> Cause:
     finders: tuple[Callable[[ScheduledRun, Log], Cause | None], ...]
-    finders = _never_moved, _still_rising, _clock, _refit, _started_again, _no_decay
+    finders = _never_moved, _still_rising, _clock, _refit, _started_again, _resumed, _no_decay
     for find in finders if len(log.steps) >= ENOUGH_POINTS else ():
         if cause := find(scheduled, log):
             return cause
@@ -163,6 +165,12 @@ def _refit(scheduled: ScheduledRun, log: Log) -> Cause | None:
     clock, planned = scheduled.timeline.clock, planned_guess(scheduled)
     changes = list(_changes(scheduled, planned, fitted))
     text = f"The log fits a {'; a '.join(change.text for change in changes)}." if changes else ""
+    if (
+        fitted.peak != planned.peak
+        and scheduled.settings.file_layer
+        and log.meaning is TRAINER_STEPS
+    ):
+        text += f" {_KEEPS_ITS_PEAK}"
     if fitted.speed > 1:
         fast = _too_fast(scheduled, fitted.speed, clock.steps_in(fitted.warmup))
         return Cause(f"{text} {fast.text}".strip(), fast.fix)
@@ -232,6 +240,23 @@ def _started_again(scheduled: ScheduledRun, log: Log) -> Cause | None:
         " scheduler's state.",
         advise("load the scheduler's state with the checkpoint"),
     )
+
+
+def _resumed(scheduled: ScheduledRun, log: Log) -> Cause | None:
+    """With a new LR, which had no effect, and other settings, which had."""
+    last = max((n for n, lr in enumerate(log.lrs) if lr), default=0)
+    step, logged = log.point(last)
+    for lag in range(3):
+        if not (planned := scheduled.timeline.lr(max(0, step - lag))) > 0:
+            continue
+        peak = rounded(scheduled.lr * logged / planned, digits=3)
+        with contextlib.suppress(InputError):
+            edit = option(scheduled, Fields.lr).set(peak)
+            if stages := stages_of(schedule_run(edited(scheduled.settings, [edit])), log):
+                told = " ".join(sentence for sentence, _ in resumes_of(stages))
+                text = f"The log fits a peak of {peak:.4g}, not {scheduled.lr:.4g}. {told}"
+                return Cause(f"{text} {_KEEPS_ITS_PEAK}", _plans_what_ran([edit]))
+    return None
 
 
 def _no_decay(scheduled: ScheduledRun, log: Log) -> Cause | None:

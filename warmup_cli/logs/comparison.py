@@ -18,7 +18,9 @@ class Comparison(NamedTuple):
 
 def compare(timeline: Timeline, log: Log) -> Comparison:
     """A log follows a plan if each point agrees with it, at a lag that never shrinks."""
-    peak, lag, meaning = timeline.curve.peak, 0, log.meaning
+    if log.step_slack:
+        return _compare_loosely(timeline, log)
+    peak, lag, meaning = timeline.curve.peak, log.meaning.least_lag, log.meaning
     # Skipped updates delay an LR. They never explain one that did not move at all.
     has_moved = any(lr != log.lrs[0] for lr in log.lrs) or len(log.lrs) == 1
     for start in range(0, len(log.steps), _CHUNK):
@@ -36,6 +38,17 @@ def compare(timeline: Timeline, log: Log) -> Comparison:
             else:
                 return Comparison(index, lag)
     return Comparison(None, lag)
+
+
+def _compare_loosely(timeline: Timeline, log: Log) -> Comparison:
+    """Each LR must be among those of the steps at which it may have been logged."""
+    for index, (step, logged) in enumerate(zip(log.steps, log.lrs, strict=True)):
+        steps = timeline.extremes(max(0, step - log.step_slack - 1), step + log.step_slack)
+        low, high = map(timeline.noiseless, steps)
+        slack = log.precision.slack(logged, timeline.curve.peak)
+        if not low - slack <= logged <= high + slack:
+            return Comparison(index, lag=0)
+    return Comparison(None, lag=0)
 
 
 def explains(timeline: Timeline | None, log: Log) -> bool:

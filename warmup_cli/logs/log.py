@@ -1,7 +1,12 @@
 """The LRs that a run logged, with what it takes to compare them with a plan's."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from enum import Enum
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from ..sources.source import Document
 
 ENOUGH_POINTS = 3
 _SAMPLE = 64
@@ -25,6 +30,31 @@ class StepMeaning(NamedTuple):
 
     usual_lag: int
     most_lag: Callable[[int], int]  # by a step; it grows with each update that is skipped
+    least_lag: int = 0
+
+
+# transformers' lag starts at 0 up to 4.50 and at 1 after it, and grows as fp16 skips updates.
+TRAINER_STEPS = StepMeaning(usual_lag=1, most_lag=lambda step: 20 + step // 500)
+MEGATRON_STEPS = TRAINER_STEPS._replace(usual_lag=0)
+LIGHTNING_STEPS = StepMeaning(usual_lag=0, most_lag=lambda step: 0)
+# A script of one's own may count from 0 or 1, and log before or after the scheduler's step.
+ANY_STEPS = MEGATRON_STEPS._replace(least_lag=-1)
+EPOCH_ENDS = StepMeaning(usual_lag=1, most_lag=lambda step: 1)
+
+
+class Counted(Enum):
+    """What a log numbers its points by. All but steps need the run's sizes to be compared."""
+
+    STEPS = "step"
+    EPOCHS = "epoch"  # that were done
+    ENTRIES = "entry"  # evenly spaced, each with its rounded epoch
+
+
+class Saved(NamedTuple):
+    """The settings that a run left, and their content if the log itself held them."""
+
+    path: Path
+    document: "Document | None" = None
 
 
 class Log(NamedTuple):
@@ -35,6 +65,17 @@ class Log(NamedTuple):
     max_steps: int | None = None
     steps_per_epoch: int | None = None
     notes: Sequence[str] = ()  # on how it was read
+    counted: Counted = Counted.STEPS
+    epochs: Sequence[float] = ()  # at each point, if the log has them
+    step_slack: int = 0  # how far its steps may be off, where they come from rounded epochs
+    last_step: int | None = None  # that the run had reached, with or without an LR
+    final_epoch: float | None = None  # if it shows that the run is over
+    save_steps: int | None = None
+    batch: int | None = None  # of one process
+    saved: Saved | None = None
+
+    def with_note(self, note: str) -> "Log":
+        return self._replace(notes=[*self.notes, note])
 
     def highest(self) -> int:
         """The index of the first point with the highest LR."""
@@ -49,11 +90,15 @@ class Log(NamedTuple):
         return self.steps[index], self.lrs[index]
 
     def part(self, points: slice) -> "Log":
-        return self._replace(steps=self.steps[points], lrs=self.lrs[points])
+        return self._replace(
+            steps=self.steps[points], lrs=self.lrs[points], epochs=self.epochs[points]
+        )
 
     def only(self, indices: Sequence[int]) -> "Log":
         return self._replace(
-            steps=[self.steps[n] for n in indices], lrs=[self.lrs[n] for n in indices]
+            steps=[self.steps[n] for n in indices],
+            lrs=[self.lrs[n] for n in indices],
+            epochs=[self.epochs[n] for n in indices] if self.epochs else (),
         )
 
     def sampled(self, index: int) -> "Log":

@@ -36,7 +36,7 @@ SHAPES = {
     "deepspeed.WarmupDecayLR": _library_shape("deepspeed.WarmupDecayLR"),
     "deepspeed.WarmupCosineLR": _library_shape("deepspeed.WarmupCosineLR"),
 }
-_LAGS = range(5)  # mixed precision often skips the first few updates
+_MOST_LAG = 4  # mixed precision often skips the first few updates
 
 
 class Guess(NamedTuple):
@@ -81,6 +81,7 @@ class Search:
         self.scheduled = scheduled
         self.log = log
         self.planned = planned_guess(scheduled)
+        self.lags = [*range(_MOST_LAG + 1), *range(log.meaning.least_lag, 0)]
         points = list(zip(log.steps, log.lrs, strict=True))
         self.top = top = log.first_peak()
         self.highest = points[log.highest()]
@@ -126,7 +127,7 @@ class Search:
 
     def guesses(self) -> Iterator[Guess]:
         planned, logged = self.planned, self.highest[1]
-        for lag in _LAGS:
+        for lag in self.lags:
             yield from self._scaled(planned, "peak", self.highest, lag)
         if logged <= 0:
             return
@@ -168,7 +169,7 @@ class Search:
         yield base._replace(warmup=0)
         tick = math.ceil(self.scheduled.timeline.clock.tick(self.early[0])) * base.speed
         far = 100 * math.ceil(max(base.length, tick))
-        for lag in _LAGS[:2] if self.early[0] < 10 else _LAGS:
+        for lag in (lag for lag in self.lags if lag < 2 or self.early[0] >= 10):
             for low, high in ((tick, far), (1, tick - lag * base.speed)):
                 yield from self._solved(base, "warmup", self.early, lag, low, high)
 
@@ -178,7 +179,7 @@ class Search:
         if self.log.max_steps:
             yield base._replace(length=clock.ticks_in(self.log.max_steps))
         tick = max(1, math.ceil(clock.tick(self.falling[0]))) * base.speed
-        for lag in _LAGS:
+        for lag in self.lags:
             yield from self._solved(base, "length", self.falling, lag, tick, 1000 * tick)
             yield from self._scaled(base, "floor", self.falling, lag)
 

@@ -52,7 +52,8 @@ class _Fitter:
         self.search = search
         self.log = log
         self.top = log.first_peak()
-        self.lags = range(min(_MOST_LAG, log.meaning.most_lag(log.steps[self.top])) + 1)
+        most = min(_MOST_LAG, log.meaning.most_lag(log.steps[self.top]))
+        self.lags = [*range(most + 1), *range(log.meaning.least_lag, 0)]
 
     def guesses(self) -> Iterator[Guess]:
         flat = self.search.planned._replace(peak=1.0, floor=0.0, warmup=0)

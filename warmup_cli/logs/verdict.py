@@ -1,5 +1,6 @@
 """Compares a log with a plan, and words the result."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..core.phases import DECAY
@@ -12,18 +13,21 @@ from ..wording import counted
 from .causes import cause_of, other_length
 from .comparison import compare
 from .log import ENOUGH_POINTS, Log
+from .resumes import Stage, resumes_of, stages_of
 
 
 class Verdict(NamedTuple):
     points: int
     summary: str
-    problem: Problem | None = None
+    problems: Sequence[Problem] = ()
     conclusive: bool = True
 
     @property
     def followed(self) -> bool | None:
         """None if the log cannot tell."""
-        return self.problem is None if self.conclusive else None
+        if not self.conclusive:
+            return None
+        return all(problem.code is not Code.LOG_MISMATCH for problem in self.problems)
 
 
 def diagnose(scheduled: ScheduledRun, log: Log) -> Verdict:
@@ -34,6 +38,16 @@ def diagnose(scheduled: ScheduledRun, log: Log) -> Verdict:
     timeline.require(last)
     index, lag = compare(timeline, log)
     compared = f"Compared {counted(points, 'logged LR')}"
+    if index is not None and (stages := stages_of(scheduled, log)):
+        sentences, jumps = zip(*resumes_of(stages), strict=True)
+        is_last = stages[-1].scheduled is scheduled
+        since = (
+            "since its last resume"
+            if is_last
+            else f"up to step {_end_of_plan(stages, scheduled):,}"
+        )
+        summary = f"{compared}: the run followed the plan {since}. {' '.join(sentences)}"
+        return Verdict(points, summary, list(filter(None, jumps)), conclusive=is_last)
     if index is not None:
         step, cause = log.steps[index], cause_of(scheduled, log, index)
         logged, planned = _told_apart(
@@ -41,12 +55,12 @@ def diagnose(scheduled: ScheduledRun, log: Log) -> Verdict:
         )
         message = f"At step {step:,} the log has LR {logged}, and the plan {planned}. {cause.text}"
         problem = Problem(Code.LOG_MISMATCH, message, [cause.fix])
-        return Verdict(points, f"{compared}: the run did not follow the plan.", problem)
+        return Verdict(points, f"{compared}: the run did not follow the plan.", [problem])
     other = None if log.max_steps in (None, total) else other_length(scheduled, log)
     if other and _length_is_yet_to_show(scheduled, last):
         message = f"{other.text} Its LRs agree up to step {last:,}, but will not in the decay."
         problem = Problem(Code.LOG_MISMATCH, message, [other.fix])
-        return Verdict(points, f"{compared}: the run is set to leave the plan.", problem)
+        return Verdict(points, f"{compared}: the run is set to leave the plan.", [problem])
     if points < ENOUGH_POINTS:
         summary = f"{compared}: no difference, but that is too few points to tell."
         return Verdict(points, summary, conclusive=False)
@@ -58,6 +72,10 @@ def diagnose(scheduled: ScheduledRun, log: Log) -> Verdict:
     summary = f"{compared}, up to step {last:,} of {total:,}: they follow {plan}"
     summary += f", {lag} steps behind, as when fp16 skips updates." if lag > 1 else "."
     return Verdict(points, f"{summary} {other.text}" if other else summary, conclusive=not other)
+
+
+def _end_of_plan(stages: Sequence[Stage], planned: ScheduledRun) -> int:
+    return max(stage.log.steps[-1] for stage in stages if stage.scheduled is planned)
 
 
 def _length_is_yet_to_show(scheduled: ScheduledRun, last: int) -> bool:

@@ -71,9 +71,21 @@ def _schedule(setup: Setup, plan: Plan) -> Iterator[_Row]:
         yield _Row("Peak LR", scheduled.timeline.curve.peak, ", ".join(remarks))
 
 
+def _checkpoints(setup: Setup, plan: Plan) -> Iterator[_Row]:
+    yield _Row("Decay starts at step", plan.decay_start, "keep this checkpoint to extend the run")
+    if (step := plan.resume_step) is None:
+        return
+    per_epoch = setup.require_run().sizes.per_epoch
+    yield _Row("Resumes at step", step, f"epoch {float(step / per_epoch):.4g}" if per_epoch else "")
+    if scheduled := setup.scheduled:
+        yield _Row("LR before", f"{scheduled.timeline.lr(step - 1):.4g}")
+        yield _Row("LR after", f"{scheduled.timeline.lr(step + 1):.4g}", f"from step {step + 1:,}")
+
+
 def plan_lines(setup: Setup, plan: Plan) -> list[Line]:
     ticks = _ticks(setup.scheduled, plan) if setup.scheduled else ()
     rows = [*_counts(setup, plan), *ticks, *_batch(setup, plan), *_schedule(setup, plan)]
+    rows += _checkpoints(setup, plan)
     known = [(label, figure(value), remark) for label, value, remark in rows if value is not None]
     lines = []
     for (label, _, remark), text in zip(known, grid([row[:2] for row in known], "<>"), strict=True):

@@ -4,6 +4,7 @@ from ..answers.check import Report
 from ..planning.scheduled import ScheduledRun
 from ..planning.setup import Setup
 from ..settings.fields import Fields
+from ..sources.values import Via
 from ..wording import counted
 from .messages import finding_lines
 from .terminal import Line, prose
@@ -50,6 +51,8 @@ def _summary(scheduled: ScheduledRun) -> str:
     """Names W, which no config states and users forget."""
     run, settings = scheduled.run, scheduled.settings
     steps, schedule = f"{run.total:,} steps", scheduled.timeline.name
+    if settings.origin(Fields.iters_per_epoch).via is Via.LOG and run.sizes.per_epoch == 1:
+        steps = f"{run.total:,} epochs"
     if settings.known(Fields.samples) and not settings.why_unknown(Fields.world_size):
         steps += f" at W = {settings.world_size}" if settings.world_size else " at W = 1 (assumed)"
     if not settings.given(Fields.sched):

@@ -25,15 +25,17 @@ class Inputs:
         naming: Naming,
         config: Path | None = None,
         files: "Files | None" = None,
+        resumed: Sequence[Layer] = (),
     ) -> None:
-        """`options` are as typed, by their long names."""
+        """`options` are as typed, by their long names. `resumed` is what a checkpoint imposes."""
         self.options = options
         self.naming = naming
         self.config = config
         self.files = files
+        self.resumed = resumed
 
     def for_config(self, config: Path | None, files: "Files | None" = None) -> "Inputs":
-        return Inputs(self.options, self.naming, config, files)
+        return Inputs(self.options, self.naming, config, files, self.resumed)
 
     def settings(self, **other_options: object) -> Settings:
         """Of a script with several runs, what they agree on."""
@@ -61,7 +63,7 @@ class Inputs:
         return in_samples(given, without_it, self.naming)
 
     def _merged(self, *layers: Layer) -> Settings:
-        settings = merge(layers, self.naming)
+        settings = merge([*self.resumed, *layers], self.naming)
         trainer_of(settings)  # a misspelt name is reported before anything that depends on it
         return settings
 
@@ -72,8 +74,11 @@ class Inputs:
         options = Options(values, self.naming)
         if self.config is None:
             return [options]
+        from ..sources.kinds import FileKind
         from .comment import with_comment
 
+        if self._opened().kind(self.config) is FileKind.SAVED:
+            return [options]
         return with_comment(
             options, self._opened().text(self.config), str(self.config), self.naming
         )

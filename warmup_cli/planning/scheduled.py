@@ -19,6 +19,7 @@ from ..schedules.matching import Match, match
 from ..settings.fields import Fields
 from ..settings.merge import Settings
 from ..sources.values import Call
+from .resuming import continued
 
 _DEFAULT_SCHEDULE = Call("cosine")
 _EACH_STEP = Clock()
@@ -120,6 +121,8 @@ def lay_schedule(settings: Settings) -> ScheduledRun:
     with _placed(settings):
         bound = bind(matched, targets, filled)
     curve = run.trainer.stepping.drive(bound.curve)
+    if settings.checkpoint:
+        curve = continued(curve, settings.checkpoint, run)
     if curve.noise and ticking.interval == "fraction":
         raise InputError(
             f"{option(Fields.interval)} fraction: {spec.name} raises, as its noise needs whole"

@@ -22,9 +22,17 @@ class Match(NamedTuple):
 
     def origin(self, name: str) -> Origin:
         origin = self.origins.get(name) or argument(name)
-        if name not in self.origins and (section := self.section):
-            origin = section._replace(key=f"{section.key}.{name}", path=(*section.path, name))
+        if name not in self.origins and self.section:
+            origin = self.within_section(name)
         return origin._replace(unit=origin.unit or self.spec.arguments[name].accepts.unit)
+
+    def within_section(self, name: str) -> Origin:
+        section = self.section or argument(name)
+        return section._replace(
+            key=f"{section.key}.{name}",
+            path=(*section.path, name),
+            spelled=f"{section.name}.{name}",
+        )
 
     def as_call(self) -> Call:
         parts = self.spec.roles.get(Role.PARTS)

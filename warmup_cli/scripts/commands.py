@@ -83,7 +83,14 @@ class Launched:
             return None
         # A script's own flags share many words with frameworks that have commands of their own.
         is_sure = self._keys.config or sign_of(source, reader.signs)
-        return reader if is_sure or reader.framework in (*_READ_BY_TRAINER, "timm") else None
+        is_timm = reader.framework == "timm" and self._runs_timms_script()
+        return reader if is_sure or is_timm or reader.framework in _READ_BY_TRAINER else None
+
+    def _runs_timms_script(self) -> bool:
+        """DeiT and its many forks take the same flags in a main.py, which scales the LR."""
+        if self._python:
+            return "--recovery-interval" in self._files.text(self._python)
+        return spelled(self._launch.program).rpartition("/")[2] == "train.py"
 
     def _trains(self) -> bool:
         source = self._keys.source()

@@ -143,6 +143,7 @@ class Fields:
     optimizer = Field(word)
     # From the trainer to the one that a script's own loop makes of it.
     loop: Field[Callable[[Any], Any]] = Field(lambda value, name: cast(Any, value))
+    checkpoint: Field[Any] = Field(lambda value, name: value)  # that the run resumes from
     # Epochs that the trainer runs beyond `epochs`, and those of them that are meant to be flat.
     added_epochs: Field[Exact] = Field(amount_or_zero)
     cooldown_epochs: Field[Exact] = Field(amount_or_zero)

@@ -24,6 +24,7 @@ class Code(StrEnum):
     KEY_REMOVED = "key-removed"
     CONFIG_REJECTED = "config-rejected"
     BROKEN_COMMAND = "broken-command"
+    RESUME_JUMP = "resume-jump"
     LOG_MISMATCH = "log-mismatch"
 
 

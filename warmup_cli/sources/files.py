@@ -91,7 +91,11 @@ class Files:
 
     def _read_document(self, path: Path) -> Document:
         data, kind = self.data(path), self.kind(path)
-        if kind is FileKind.JSON:
+        if kind is FileKind.SAVED:
+            from .pickles import read_pickle
+
+            document = read_pickle(path, data)
+        elif kind is FileKind.JSON:
             from .json_files import read_json
 
             document = read_json(path, data)

@@ -10,6 +10,9 @@ from .values import Place
 _FLAG = re.compile(r"(--?[A-Za-z][\w.-]*)(=|$)")
 _ANY_FLAG = re.compile(r"(?:^|\s)(--[A-Za-z][\w.-]*)")
 
+# After a flag of such a name, words that are not known are more likely flags than its value.
+_SWITCH = re.compile(r"(do|use|no|with|enable|disable|overwrite)_.*|(bf|fp|tf)\d+|.*_checkpointing")
+
 
 class Flag(NamedTuple):
     written: str  # with its dashes
@@ -51,6 +54,7 @@ def read_flags(words: Sequence[Word]) -> Flags:
     for word in words:
         text, gap = spelled(word), word[0].gap
         expects_value = not values and values is not positional and not is_closed
+        may_be_flags = gap and gap.is_many and _SWITCH.fullmatch(next(reversed(named), ""))
         if found := _FLAG.match(text):
             values, is_closed = [after(word, found.end())] if found[2] else [], bool(found[2])
             name = name_of(found[1])
@@ -60,7 +64,11 @@ def read_flags(words: Sequence[Word]) -> Flags:
             for written in _ANY_FLAG.findall(" ".join(gap.options)):
                 doubt = why_unknown(word, word[0].place.file)
                 named[name_of(written)] = Flag(written, word, [], doubt)
-        elif expects_value or text.strip("\0") not in ("", "--") or not first_gap(word):
+        elif (
+            (expects_value and not may_be_flags)
+            or text.strip("\0") not in ("", "--")
+            or not first_gap(word)
+        ):
             values.append(word)
         elif is_unset(word):
             unset.append(word)

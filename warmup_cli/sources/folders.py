@@ -19,15 +19,20 @@ _HINTS_OF_PYTHON = ("TrainingArguments", "trl", "lightning", ".step(", "optim") 
 _OF_A_CONFIG = ("batch", "epoch", "learning_rate", "lr", "warmup", "max_steps")
 
 
-def candidates_in(folder: Path) -> Iterator[Path]:
-    """In a fixed order. Hidden folders and installed packages are left out."""
+def walk(folder: Path) -> Iterator[tuple[str, list[str]]]:
+    """Each folder and its files, in a fixed order. What is hidden or installed is left out."""
     for parent, folders, names in os.walk(folder):
         if any(mark in names or mark in folders for mark in _MARKS_AN_ENVIRONMENT):
             folders.clear()
             continue
         folders[:] = sorted(f for f in folders if f[0] != "." and f not in _NEVER_ENTERED)
-        for name in sorted(names):
-            if name[name.rfind(".") :].lower() in BY_SUFFIX and name[0] != ".":
+        yield parent, sorted(name for name in names if name[0] != ".")
+
+
+def candidates_in(folder: Path) -> Iterator[Path]:
+    for parent, names in walk(folder):
+        for name in names:
+            if name[name.rfind(".") :].lower() in BY_SUFFIX:
                 yield Path(parent, name)
 
 

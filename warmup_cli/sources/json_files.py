@@ -1,6 +1,8 @@
 """JSON, and the hjson that DeepSpeed takes in its place."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -22,10 +24,17 @@ def decoded(path: Path, data: bytes) -> str:
 
 
 def parse_json(path: Path, text: str, **hooks: Any) -> Any:
-    try:
+    with json_errors(path):
         return json.loads(text, **hooks)
+
+
+@contextmanager
+def json_errors(path: Path, lines_before: int = 0) -> Iterator[None]:
+    try:
+        yield
     except json.JSONDecodeError as error:
-        raise InputError(f"{path}, line {error.lineno}: not valid JSON: {_cause(error)}") from None
+        line = lines_before + error.lineno
+        raise InputError(f"{path}, line {line}: not valid JSON: {_cause(error)}") from None
     except RecursionError:
         raise Unreadable(f"{path} is nested more than {DEEPEST} deep") from None
     except ValueError:

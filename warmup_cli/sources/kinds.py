@@ -12,6 +12,7 @@ class FileKind(Enum):
     SHELL = "launch script"
     PYTHON = "Python script"
     NOTEBOOK = "notebook"
+    SAVED = "run's saved settings"
 
     @property
     def is_script(self) -> bool:
@@ -46,4 +47,6 @@ def kind_by_content(text: str) -> FileKind:
 
 
 def kind_by_name(path: Path) -> FileKind | None:
+    if path.suffix.lower() in (".bin", ".pt") or ".tfevents" in path.name:
+        return FileKind.SAVED
     return BY_SUFFIX.get(path.suffix.lower())

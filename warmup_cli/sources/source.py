@@ -33,6 +33,7 @@ class Document(NamedTuple):
     # Why strict JSON refuses a file that hjson reads.
     only_hjson: str = ""
     written: Mapping[KeyPath, Written] = NOTHING  # for the keys that a script gave
+    saved_class: str = ""  # if these are the attributes of an object that a run saved
 
     def with_value(self, path: KeyPath, value: object) -> "Document":
         """None removes the key."""

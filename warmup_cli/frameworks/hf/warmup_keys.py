@@ -63,7 +63,7 @@ class _Warmup:
         differ = self.has_ratio and steps and not self._agree(settings)
         if differ and (ratio or self._winner(version) is WARMUP_RATIO):
             yield self._overridden(self._winner(version))
-        if version:
+        if version or self.recipe.source.document.saved_class:
             return
         name_one = f"; {Edit(settings.option.origin(Fields.trainer), 'hf@installed')} checks yours"
         if differ:

@@ -119,7 +119,10 @@ class Solver:
             return [self.value(item) for item in value.items]
         if isinstance(value, Mapped):
             return {key: self.value(item) for key, item in value.items.items()}
-        return self.of_other(value)
+        try:
+            return self.of_other(value)
+        except _FAULTS:  # such as a batch size that is no number
+            raise NotKnown(value) from None
 
     def of_other(self, value: Value) -> Any:
         raise NotKnown(value)
