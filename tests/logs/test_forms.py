@@ -57,6 +57,7 @@ FORMS = {
         lambda k, lr: f",{lr},{k},0.9\n0,,{k},", "epoch,lr-Adam,step,lr-Adam-momentum", lag=0
     ),
     "export": rows(lambda k, lr: f"1.7e9,{k},{single(lr)}", "Wall time,Step,Value"),
+    "export-with-more": rows(lambda k, lr: f"1,{k},{single(lr)},x,", "Wall time,Step,Value,Run,"),
     "export-15-digits": rows(lambda k, lr: f"1,{k},{single(lr):.15g}", "Wall time,Step,Value"),
     "wandb": rows(
         lambda k, lr: f'"{k}","3","{lr}","0"',

@@ -8,7 +8,7 @@ import pytest
 from pytest import approx, param
 
 import warmup_cli
-from tests.logs.saved import ARGUMENTS, checkpoint, zipped
+from tests.logs.saved import ARGUMENTS, checkpoint, events, zipped
 
 PEAK, COSINE = 2e-5, {"lr_scheduler_type": "cosine"}
 
@@ -58,6 +58,15 @@ def test_a_resume_in_a_log(run, write, every, lr_at, saved, words, jumps):
     result = run("check out --json")
     assert (result.codes, result.json["log"]["followed"]) == (["resume-jump"] * jumps, True)
     assert words in result.json["log"]["summary"]
+
+
+def test_a_log_that_starts_with_the_resume(run, write):
+    scalars = [(k, "train/learning_rate", EXTENDED(k - 1)) for k in range(1001, 1100)]
+    write(
+        "events", events(scalars, ARGUMENTS | COSINE | {"max_steps": 2000, "num_train_epochs": 3})
+    )
+    result = run("check --log events --json")
+    assert (result.codes, "resumed at step 1,000" in said(result)) == (["resume-jump"], True)
 
 
 def test_a_rounded_log_shows_it_too(run, write):

@@ -252,10 +252,15 @@ def _resumed(scheduled: ScheduledRun, log: Log) -> Cause | None:
         peak = rounded(scheduled.lr * logged / planned, digits=3)
         with contextlib.suppress(InputError):
             edit = option(scheduled, Fields.lr).set(peak)
-            if stages := stages_of(schedule_run(edited(scheduled.settings, [edit])), log):
+            other = schedule_run(edited(scheduled.settings, [edit]))
+            fits = f"fits a peak of {peak:.4g}, not {scheduled.lr:.4g}."
+            if stages := stages_of(other, log):
                 told = " ".join(sentence for sentence, _ in resumes_of(stages))
-                text = f"The log fits a peak of {peak:.4g}, not {scheduled.lr:.4g}. {told}"
-                return Cause(f"{text} {_KEEPS_ITS_PEAK}", _plans_what_ran([edit]))
+                return Cause(f"The log {fits} {told} {_KEEPS_ITS_PEAK}", _plans_what_ran([edit]))
+            end = log.part(slice(max(0, last - ENOUGH_POINTS), last + 1))
+            if peak != scheduled.lr and len(set(end.lrs)) > 1 and explains(other.timeline, end):
+                text = f"The end of the log {fits} {_KEEPS_ITS_PEAK}"
+                return Cause(text, advise("see what came before with `warmup-cli curve`"))
     return None
 
 

@@ -49,7 +49,9 @@ def _with_length_of_log(log: Log, setup: Setup) -> Setup:
     settings, total, how = setup.settings, log.max_steps, "taken from the log"
     if total is None and log.counted is Counted.STEPS:
         try:
-            total, how = length_by_epochs(log, settings), "worked out from the log's epochs"
+            total = length_by_epochs(log, settings)
+            how = "worked out from the log's epochs"
+            how += "" if total == log.last_step else ", and may be a few steps off"
         except Missing as missing:
             return setup._replace(missing=missing)
     if total is None:

@@ -4,15 +4,16 @@ import io
 import json
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TextIO
 
 from ..core.errors import InputError, Unreadable
 from ..settings.naming import Naming
 from ..sources.files import MIB
 from .folders import logs_in, saved_beside
 from .forms.points import Request, after_restarts
+from .forms.trainer_state import read_state
 from .log import Counted, Log, Saved
 from .precision import precision_of
 
@@ -123,25 +124,21 @@ def _read_its_form(file: "io.BufferedReader[_Metered]", request: Request) -> Log
     encoding = json.detect_encoding(start)
     text = io.TextIOWrapper(file, encoding, errors="replace")
     head = start.decode(encoding, errors="replace").lstrip("\ufeff")
+    return _read_text(text, head, request)
+
+
+def _read_text(text: TextIO, head: str, request: Request) -> Log:
     first_line = re.match(r'\s*\{\s*"[^\n\r]*\}\s*([\n\r]|$)', head)
     is_by_line = first_line and "log_history" not in first_line[0]
-    if not is_by_line and re.match(r'\s*(\[\s*\{|\{\s*["}])', head):
-        from .forms.trainer_state import read_state
-
+    if not is_by_line and re.match(r'\s*\{\s*["}]', head):
         return read_state(text, request)
-    return _read_lines(_lines(text), head, bool(is_by_line), request)
-
-
-def _lines(text: io.TextIOBase) -> Iterator[str]:
-    """An endless line comes in pieces."""
-    return iter(lambda: text.readline(_LONGEST_LINE), "")
-
-
-def _read_lines(lines: Iterator[str], head: str, is_json: bool, request: Request) -> Log:
     from .forms import consoles, tables
 
-    if is_json:
+    lines = iter(lambda: text.readline(_LONGEST_LINE), "")  # an endless one comes in pieces
+    if is_by_line:
         return tables.read_json_lines(lines, request)
+    if re.match(r"\s*\[\s*\{", head):
+        return tables.read_json_list(text, request)
     if header := tables.csv_header(re.split(r"\r\n?|\n", head), request):
         return tables.read_csv(lines, request, header)
     if log := consoles.read_console(lines, request):

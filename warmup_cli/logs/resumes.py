@@ -12,9 +12,9 @@ from ..core.exact import LIMIT
 from ..core.warmup import Duration, Measure
 from ..planning.scheduled import ScheduledRun, schedule_run
 from ..settings.fields import Field, Fields
-from ..settings.remarks import Problem, advise
+from ..settings.remarks import Fix, Problem, advise
 from ..sources.values import Call
-from .comparison import Comparison, compare
+from .comparison import Comparison, compare, explains
 from .log import ENOUGH_POINTS, Log
 from .refit import root
 
@@ -122,15 +122,29 @@ def resumes_of(stages: Sequence[Stage]) -> Iterator[tuple[str, Problem | None]]:
         when = when if is_sure else f"between steps {step:,} and {after.log.steps[0]:,}"
         told = f"The run was resumed {when}, with {' and '.join(_changes(before, after))}."
         old, new = before.scheduled.timeline, after.scheduled.timeline
-        fix = advise(
-            "this run is done; before the next resume, give"
-            f" {after.scheduled.settings.option('resume')} to see what continues without a jump"
-        )
+        fix = _next_time(after.scheduled)
         lrs = old.noiseless(max(0, step - 1)), new.noiseless(step + 1)
         yield (
             told,
             jump(told, lrs, abs(new.noiseless(step) - old.noiseless(step)), old.curve.peak, [fix]),
         )
+
+
+def at_first_entry(planned: ScheduledRun, log: Log) -> tuple[str, Problem | None] | None:
+    """A log that was started by the resume shows the old plan only in its first update."""
+    rest, (first, before) = log.part(slice(1, None)), log.point(0)
+    if len(rest.steps) < ENOUGH_POINTS or not 2 < first == rest.steps[0] - 1:
+        return None
+    if not any(rest.lrs) or not explains(planned.timeline, rest):
+        return None
+    told = f"The run was resumed at step {first - 1:,}, from one with other settings."
+    gap, peak = abs(planned.timeline.noiseless(first - 1) - before), planned.timeline.curve.peak
+    return told, jump(told, (before, rest.lrs[0]), gap, peak, [_next_time(planned)])
+
+
+def _next_time(scheduled: ScheduledRun) -> Fix:
+    option = scheduled.settings.option("resume")
+    return advise(f"before the next resume, give {option} to see what continues without a jump")
 
 
 def _checkpoint(before: Stage, after: Stage) -> tuple[int, bool]:

@@ -13,7 +13,7 @@ from ..wording import counted
 from .causes import cause_of, other_length
 from .comparison import compare
 from .log import ENOUGH_POINTS, Log
-from .resumes import Stage, resumes_of, stages_of
+from .resumes import Stage, at_first_entry, resumes_of, stages_of
 
 
 class Verdict(NamedTuple):
@@ -38,6 +38,10 @@ def diagnose(scheduled: ScheduledRun, log: Log) -> Verdict:
     timeline.require(last)
     index, lag = compare(timeline, log)
     compared = f"Compared {counted(points, 'logged LR')}"
+    if index == 0 and (resumed := at_first_entry(scheduled, log)):
+        told, problem = resumed
+        summary = f"{compared}: the run followed the plan. {told}"
+        return Verdict(points, summary, [problem] if problem else [])
     if index is not None and (stages := stages_of(scheduled, log)):
         sentences, jumps = zip(*resumes_of(stages), strict=True)
         is_last = stages[-1].scheduled is scheduled

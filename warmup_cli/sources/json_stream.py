@@ -68,8 +68,8 @@ class JsonStream:
     def items(self) -> Iterator[Any]:
         return (self.value() for _ in self._members("[", "]"))
 
-    def keys(self) -> Iterator[Any]:
-        """The caller reads each key's value."""
+    def names(self) -> Iterator[Any]:
+        """The caller reads the value of each."""
         for _ in self._members("{", "}"):
             key = self.value()
             self._take(":")

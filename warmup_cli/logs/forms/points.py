@@ -19,7 +19,7 @@ from ..precision import precision_of
 MOST_POINTS = 10_000_000
 MOST_SERIES = 1000
 _LR = re.compile(r"(?<![a-z])(lrs?|learning[ _-]?rate)(?![a-z])", re.IGNORECASE)
-_BESIDE_AN_LR = re.compile(r"__M(IN|AX)$|momentum|weight_decay| vs |text_summary|loss|acc")
+_BESIDE_AN_LR = re.compile(r"__M(IN|AX)$|momentum|weight.decay| vs |text_summary|loss|acc", re.I)
 _OF_THE_TRAINER = ("train/learning_rate", "train/global_step", "current_steps", "max_steps")
 _MOST_NAMED = 6
 
@@ -44,7 +44,7 @@ def meaning_of(*names: str) -> StepMeaning:
     keys = [name.rpartition(" - ")[2] for name in names]
     if any(key.endswith(_OF_THE_TRAINER) for key in keys):
         return TRAINER_STEPS
-    return LIGHTNING_STEPS if any(key.startswith("lr-") for key in keys) else ANY_STEPS
+    return LIGHTNING_STEPS if any(key.lower().startswith("lr-") for key in keys) else ANY_STEPS
 
 
 class Points:
@@ -61,7 +61,7 @@ class Points:
             lr = rate_or_zero(lr, f"{self.path}: {name[:60]} at step {step}")
         self.steps.append(step)
         self.lrs.append(lr)
-        if type(epoch) in (int, float) and 0 <= epoch <= LIMIT:
+        if epoch is not None and type(epoch) in (int, float) and 0 <= epoch <= LIMIT:
             self.epochs.append(epoch)
         if len(self.steps) > MOST_POINTS:
             raise Unreadable(f"{self.path} holds more than the limit of {MOST_POINTS:,} LRs")

@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain, islice, pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TextIO
 
 from ...core.errors import InputError, Unreadable
 from ...sources.json_files import json_errors
+from ...sources.json_stream import JsonStream
 from ..log import Log, Precision
 from .points import Request, Series, by_epochs, meaning_of, whole_number
 
@@ -44,7 +45,7 @@ def _columns(names: tuple[str, ...], request: Request) -> _Columns:
         for keys in (_STEPS, _EPOCHS, _TOTALS)
     )
     lrs = [name for name in names if request.wants(name)]
-    if not lrs and by_key.keys() == {"wall time", "step", "value"}:  # TensorBoard's export
+    if not lrs and by_key.keys() >= {"wall time", "step", "value"}:  # TensorBoard's export
         lrs = [by_key["value"]]
     return _Columns(step, epoch, total, lrs)
 
@@ -112,6 +113,11 @@ def read_json_lines(lines: Iterable[str], request: Request) -> Log:
                 yield row
 
     return _read_rows(rows(), request)
+
+
+def read_json_list(text: TextIO, request: Request) -> Log:
+    rows = JsonStream(request.path, text).items()
+    return _read_rows((row for row in rows if type(row) is dict), request)
 
 
 def _number(cell: Any) -> Any:

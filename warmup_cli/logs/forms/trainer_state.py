@@ -16,9 +16,7 @@ def read_state(text: TextIO, request: Request) -> Log:
     path = request.path
     stream, log = JsonStream(path, text), None
     state: dict[str, Any] = {}
-    if stream.is_at("["):  # the history by itself
-        log = _history(stream, request)
-    for key in () if log else stream.keys():
+    for key in stream.names():
         if key == _HISTORY and stream.is_at("["):
             log = _history(stream, request)
         elif (value := stream.value()) is not None and key in _NEEDED:
