@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from ..core.errors import InputError
@@ -12,6 +13,8 @@ from ..sources.values import NOTHING, Unit
 from .arguments import FIELD_OF_ROLE, NeedsOption, Role, Targets
 from .library import REQUIRED, Spec
 from .matching import Match
+
+_WHERE_PARTS_MEET = ("milestones", "boundaries")
 
 
 class Bound(NamedTuple):
@@ -63,7 +66,7 @@ def bind(matched: Match, targets: Targets, filled: Mapping[str, Any] = NOTHING) 
         else:
             arguments[name] = default
     if parts := spec.roles.get(Role.PARTS):
-        arguments[parts] = _bind_parts(arguments[parts], arguments["milestones"], targets)
+        arguments[parts] = _bind_parts(spec, arguments[parts], arguments, targets)
     typed = frozenset(matched.typed.keys() - filled.keys())
     return Bound(spec, arguments, typed, _curve(spec, arguments, targets))
 
@@ -81,15 +84,21 @@ def _curve(spec: Spec, arguments: Mapping[str, Any], targets: Targets) -> Curve:
     return curve
 
 
-def _bind_parts(parts: list[Match], milestones: list[int], targets: Targets) -> list[Bound]:
-    """Each part's length, if it needs one, is its own stretch of the run."""
-    if len(milestones) != len(parts) - 1:
-        raise InputError(f"milestones needs one entry less than the {len(parts)} schedulers")
-    edges = [0, *milestones, targets.length]
+def _bind_parts(
+    spec: Spec, parts: list[Match], arguments: Mapping[str, Any], targets: Targets
+) -> list[Bound]:
+    """Each part's length, if it needs one, is its stretch of the run: all of it, if none ends."""
+    lengths = [targets.length] * len(parts)
+    if name := next((name for name in _WHERE_PARTS_MEET if name in arguments), None):
+        if len(arguments[name]) != len(parts) - 1:
+            raise InputError(
+                f"{name} needs one entry less than the {len(parts)} {spec.roles[Role.PARTS]}"
+            )
+        lengths = [end - start for start, end in pairwise([0, *arguments[name], targets.length])]
     bare = targets._replace(warmup=0, warmup_is_given=False, min_lr=None, warmup_lr=None)
     return [
-        bind(part, bare._replace(length=max(1, end - start)))
-        for part, start, end in zip(parts, edges, edges[1:], strict=False)
+        bind(part, bare._replace(length=max(1, length)))
+        for part, length in zip(parts, lengths, strict=True)
     ]
 
 
