@@ -27,7 +27,8 @@ from tests.frameworks import configs
 from tests.fuzz_logs import another_log, saved_arguments
 from tests.fuzz_scripts import a_script
 from tests.random_runs import a_config_run
-from tests.real.calls import CALLS, Dice, Made
+from tests.real.calls import CALLS
+from tests.real.dice import Dice, Made
 from warmup_cli.frameworks.registry import CATALOG, TRAINERS
 
 SECONDS_PER_CASE = 3

@@ -1,6 +1,7 @@
 """Runs as people get them wrong: each is the API's keywords, and the files that it reads."""
 
-from tests.real.calls import CALLS, Dice, Made
+from tests.real.calls import CALLS
+from tests.real.dice import Dice, Made
 
 OWN = ["constant", "linear", "cosine", "polynomial", "inverse_sqrt", "noam", "wsd", "restarts"]
 OWN += ["step", "exponential", "one_cycle", "step(at=[2, 4])", "exponential(gamma=0.9)"]

@@ -15,7 +15,8 @@ from hypothesis import strategies as st
 import warmup_cli
 from tests.command import run_in_process as run
 from tests.command import scheduled_run
-from tests.real.calls import CALLS, Dice, Made
+from tests.real.calls import CALLS
+from tests.real.dice import Dice, Made
 from warmup_cli.frameworks.registry import TRAINERS
 from warmup_cli.schedules import own
 

@@ -1,85 +1,9 @@
 """Random calls of each library's schedulers."""
 
-from typing import NamedTuple
-
-
-class Made(NamedTuple):
-    name: str
-    arguments: dict
-
-    def __repr__(self):
-        return f"{self.name}({', '.join(f'{k}={v!r}' for k, v in self.arguments.items())})"
-
-
-class Dice:
-    """Draws arguments around one length and one LR."""
-
-    def __init__(self, random):
-        self.random = random
-        self.length = random.choice([random.randint(3, 12), random.randint(13, 300)])
-        self.lr = float(f"{10 ** random.uniform(-5, 0):.3g}")
-
-    def pick(self, *values):
-        return self.random.choice(values)
-
-    def share(self):
-        return round(self.random.uniform(0.01, 0.99), 3)
-
-    def low(self):
-        return self.pick(0.0, self.lr * self.share() / 2)
-
-    def steps(self, least=1):
-        return self.random.randint(least, max(least, self.length - 1))
-
-    def warmup(self):
-        return self.pick(0, 1, 2, self.steps(), self.steps(), self.length, self.length + 3)
-
-    def some(self, **arguments):
-        """Leaving arguments out checks the defaults."""
-        return {key: value for key, value in arguments.items() if self.random.random() < 0.65}
-
-
-def _chainable(d):
-    return {
-        "torch.CosineAnnealingLR": {"T_max": d.steps(), **d.some(eta_min=d.low())},
-        "torch.CosineAnnealingWarmRestarts": {
-            "T_0": d.steps(),
-            **d.some(T_mult=d.pick(1, 2, 3), eta_min=d.low()),
-        },
-        "torch.StepLR": {"step_size": d.steps(), **d.some(gamma=d.share())},
-        "torch.MultiStepLR": {
-            "milestones": [d.steps(0), d.steps(), d.pick(2, 2.5), 2],
-            **d.some(gamma=d.share()),
-        },
-        "torch.ExponentialLR": {"gamma": d.share()},
-        "torch.PolynomialLR": d.some(total_iters=d.steps(), power=d.pick(0.5, 1, 2.6)),
-        "torch.LinearLR": d.some(
-            start_factor=d.share(), end_factor=d.share(), total_iters=d.steps()
-        ),
-        "torch.ConstantLR": d.some(factor=d.pick(1.0, d.share()), total_iters=d.steps()),
-    }
-
-
-def torch_calls(d):
-    count = d.pick(1, 2, 3)
-    parts = [Made(*d.pick(*_chainable(d).items())) for _ in range(count)]
-    return _chainable(d) | {
-        "torch.SequentialLR": {
-            "schedulers": parts,
-            "milestones": sorted(d.random.sample(range(1, d.length + 1), count - 1)),
-        },
-        "torch.OneCycleLR": {
-            "max_lr": d.lr * 3,
-            **d.pick({"total_steps": d.length}, {"epochs": 2, "steps_per_epoch": d.length}),
-            **d.some(
-                pct_start=d.share(),
-                anneal_strategy=d.pick("cos", "linear"),
-                div_factor=d.pick(3, 70.5),
-                final_div_factor=d.pick(1, 100.0),
-                three_phase=True,
-            ),
-        },
-    }
+from .diffusers_calls import diffusers_calls
+from .keras_calls import keras_calls
+from .optax_calls import optax_calls
+from .torch_calls import torch_calls
 
 
 def hf_calls(d):
@@ -211,4 +135,7 @@ CALLS = {
     "megatron": megatron_calls,
     "espnet": espnet_calls,
     "wenet": wenet_calls,
+    "diffusers": diffusers_calls,
+    "keras": keras_calls,
+    "optax": optax_calls,
 }

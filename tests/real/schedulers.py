@@ -4,7 +4,8 @@ import warnings
 
 import torch
 
-from .calls import CALLS, Dice, Made
+from .calls import CALLS
+from .dice import Dice, Made
 from .sources import real
 
 

@@ -17,6 +17,9 @@ INSTALLED = {
     "deepspeed": ("deepspeed.runtime.lr_schedules", "deepspeed"),
     "megatron": ("megatron.core.optimizer_param_scheduler", "megatron-core"),
     "espnet": ("espnet2.schedulers", "espnet"),
+    "diffusers": ("diffusers.optimization", "diffusers"),
+    "keras": ("keras.optimizers.schedules", "keras"),
+    "optax": ("optax.schedules", "optax"),
 }
 # timm 0.4 cannot be installed beside today's, and WeNet's training code is not a package.
 BY_PATH = {

@@ -1,0 +1,2 @@
+def diffusers_calls(d):
+    return {}

@@ -1,0 +1,2 @@
+def keras_calls(d):
+    return {}

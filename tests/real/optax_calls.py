@@ -1,0 +1,2 @@
+def optax_calls(d):
+    return {}
