@@ -94,6 +94,8 @@ SCHEDULES = {
     "noise": "CosineLRScheduler(opt, 300, cycle_limit=10000000000, noise_range_t=5)",
     "sequence": "SequentialLR(opt, [LinearLR(opt, 0.1, 1.0, 50), CosineAnnealingLR(opt)], [50])",
     "DeepSpeed": "deepspeed.WarmupCosineLR(warmup_num_steps=100)",
+    "hand-written": "LambdaLR(opt, lambda t: t / 200 if t < 200 else 0.1 + 0.45 * (1 + math.cos("
+    "math.pi * min(1, (t - 200) / 999800))))",
     "stairs": "StepLR(opt, 1000, 0.999)",
 }
 LOGGED = "--lr 2e-5 --warmup 50 --sched linear"

@@ -353,3 +353,21 @@ def test_lightning(lrs, returned, keywords, ticks):
 
 def test_lightning_with_fewer_batches(plan):
     plan(LIGHTNING.format(EACH_STEP, "limit_train_batches=0.5")).refused("limit_train_batches")
+
+
+def test_a_limit_that_ends_only_the_epoch_gives_no_count(run, write):
+    script = """
+import torch
+loader = torch.utils.data.DataLoader(data, batch_size=2)
+optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
+batches = steps = 0
+for epoch in range(3):
+    for batch in loader:
+        batches += 1
+        if batches % 5 == 0:
+            optimizer.step()
+            steps += 1
+        if steps >= 14:
+            break
+"""
+    run(f"plan {write('t.py', script)} --N 70").refused("after its limit")

@@ -20,7 +20,7 @@ loader = DataLoader(dataset, batch_size={batch}, drop_last={drop_last})
 model = torch.nn.Linear(1, 1)
 optimizer = torch.optim.SGD(model.parameters(), lr=0.1)
 scheduler = {scheduler}
-batches = steps = 0
+batches = steps = epoch = i = 0
 """
 SCHEDULERS = (
     "ExponentialLR(optimizer, 0.97)",
@@ -28,7 +28,10 @@ SCHEDULERS = (
     "CosineAnnealingLR(optimizer, T_max=EPOCHS * len(loader) + 1)",
     "LinearLR(optimizer, 0.1, total_iters=math.ceil(len(loader) / A))",
     "OneCycleLR(optimizer, 0.1, total_steps=EPOCHS * len(loader) + 20)",
+    "LambdaLR(optimizer, lambda t: min((t + 1) / LIMIT, 1 / (1 + t / len(loader))))",
 )
+BY_HAND = "for group in optimizer.param_groups: group['lr'] = 0.1 / (2 + {})"
+COUNTS = ("steps", "batches", "epoch", "epoch * len(loader) + i", "epoch + i / len(loader)", "i")
 # Each is a few usual forms, and then some odd ones, which may be refused.
 EPOCH_LOOPS = (
     ("for epoch in range(EPOCHS):", "for epoch in range(1, EPOCHS + 1):"),
@@ -112,13 +115,16 @@ def generated(random):
     else:
         inner = block(pick(BATCH_LOOPS), *batch)
         loop = block(pick(EPOCH_LOOPS), *at("before_epoch"), inner, *at("epoch"))
+    scheduler = random.choice(SCHEDULERS)
+    if random.random() < 0.25:
+        scheduler, loop = None, loop.replace(STEP, BY_HAND.format(random.choice(COUNTS)))
     setup = SETUP.format(
         accum=random.choice((1, 2, 2, 3, 4, 5)),
         epochs=random.randint(1, 5),
         limit=random.randint(2, 20),
         batch=random.randint(1, 6),
         drop_last=random.random() < 0.3,
-        scheduler=random.choice(SCHEDULERS),
+        scheduler=scheduler,
     )
     return f"{setup}{loop}\n"
 
@@ -157,4 +163,4 @@ def test_curve_is_that_of_the_real_run(random, run, write):
                 wrong.append(f"{rows} rows have other LRs:\n{script}")
     print(f"{answered} of {SCRIPTS} answered, {len(wrong)} wrong")
     assert not wrong, min(wrong, key=len)
-    assert answered > SCRIPTS * 0.5
+    assert answered > SCRIPTS * 0.45

@@ -1,5 +1,7 @@
 """Random calls of torch's schedulers."""
 
+import math
+
 from .dice import Made
 
 
@@ -24,6 +26,43 @@ def _chainable(d):
     }
 
 
+class Written:
+    """A function that is pasted as its text, and that the real scheduler calls."""
+
+    def __init__(self, text):
+        self.text = text
+
+    def __repr__(self):
+        return self.text
+
+    def __call__(self, count):
+        return eval(self.text, {"math": math})(count)
+
+
+def _a_function(d):
+    w, n, floor = d.steps(), d.length + 1, d.share() / 2
+    return Written(
+        d.pick(
+            f"lambda t: {d.share()} ** (t // {w})",
+            f"lambda t: min((t + 1) ** -0.5, (t + 1) * {w} ** -1.5)",
+            f"lambda t: t / {w} if t < {w} else max({floor}, ({n} - t) / ({n} - {w}))",
+            f"lambda t: min(1, (t + 1) / {w}) * (1 + math.cos(math.pi * t / {n})) / 2",
+            f"lambda t: abs(1 - 2 * (t % {n}) / {n})",
+            f"lambda t: 1.0 if t < {w} else 0.1 if {w} <= t < {n} else 0.01",
+        )
+    )
+
+
+def _a_chain(d):
+    calls = _chainable(d)
+    del calls["torch.CosineAnnealingWarmRestarts"]
+    if d.pick(True, False):  # beside a cosine, the others must come to rest
+        del calls["torch.StepLR"], calls["torch.ExponentialLR"]
+    else:
+        del calls["torch.CosineAnnealingLR"]
+    return [Made(*call) for call in d.random.sample(list(calls.items()), d.pick(1, 2, 3))]
+
+
 def torch_calls(d):
     count = d.pick(1, 2, 3)
     parts = [Made(*d.pick(*_chainable(d).items())) for _ in range(count)]
@@ -31,6 +70,20 @@ def torch_calls(d):
         "torch.SequentialLR": {
             "schedulers": parts,
             "milestones": sorted(d.random.sample(range(1, d.length + 1), count - 1)),
+        },
+        "torch.ChainedScheduler": {"schedulers": _a_chain(d)},
+        "torch.LambdaLR": {"lr_lambda": _a_function(d)},
+        "torch.CyclicLR": {
+            "base_lr": d.low(),
+            "max_lr": d.lr * 2,
+            "step_size_up": d.steps(),
+            **d.some(
+                step_size_down=d.steps(),
+                mode=d.pick("triangular", "triangular2", "exp_range"),
+                gamma=d.pick(0.9, 0.99),
+                scale_mode=d.pick("cycle", "iterations"),
+            ),
+            **d.pick({}, {}, {"scale_fn": Written("lambda x: 1 / (1 + x)")}),
         },
         "torch.OneCycleLR": {
             "max_lr": d.lr * 3,

@@ -11,7 +11,7 @@ from ..planning.edits import edited
 from ..planning.scheduled import ScheduledRun, lay_schedule
 from ..schedules.arguments import Role
 from ..settings.fields import Fields
-from ..settings.remarks import Edit, Fix, use
+from ..settings.remarks import Edit, Fix, advise, use
 from ..sources.values import PYTHON, Via
 from .parameters import option, parameter, warmup_edits
 
@@ -101,6 +101,10 @@ def end_with_run(scheduled: ScheduledRun, with_warmup: bool = False) -> Iterator
     otherwise = str(tick_each(scheduled, interval)) if interval else ""
     if interval and is_stepped_by_a_script(scheduled):  # it is the call that is in the wrong place
         yield tick_each(scheduled, interval, why)
+    if curve.samples is not None and not parameter(scheduled, Role.LENGTH):
+        yield advise(
+            f"make the function end its decay at {ticks:,}, where it now has {curve.length:,}"
+        )
     scaled = _scaled_warmup(scheduled, ticks / curve.length) if mistake else []
     for beside in (scaled, []) if with_warmup or (mistake and mistake.skews_warmup) else ([],):
         if edit := _length_edit(scheduled, ticks, beside):

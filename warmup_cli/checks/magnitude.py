@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Iterator
+from itertools import chain
 
+from ..core.phases import VANISHED
 from ..core.timeline import Span
 from ..planning.scheduled import ScheduledRun
 from ..schedules.arguments import Role
 from ..settings.fields import Fields
-from ..settings.remarks import Code, Fix, Problem, use
+from ..settings.remarks import Code, Fix, Problem, advise, use
 from ..wording import rounded
+from .lengths import end_with_run
 from .parameters import origin_of, parameter
 from .rule import Rule
 
@@ -26,14 +29,34 @@ def _is_adam(scheduled: ScheduledRun) -> bool:
 def _is_plainly_low(scheduled: ScheduledRun) -> bool:
     """Spares most runs the search: only a factor above 1 takes an LR past its stated levels."""
     bound, timeline = scheduled.bound, scheduled.timeline
-    if (bound.value(Role.FACTOR) or 0) > 1 or bound.value(Role.PARTS):
+    if (
+        (bound.value(Role.FACTOR) or 0) > 1
+        or bound.value(Role.PARTS)
+        or timeline.curve.samples is not None
+    ):
         return False
     floors = [phase.floor or 0 for phase in timeline.curve.phases]
     return max(timeline.curve.peak, timeline.lr_at_tick(0), *floors) < _TOO_HIGH_FOR_ADAM
 
 
+def _below_zero(scheduled: ScheduledRun) -> Problem | None:
+    """Only a function of one's own can go there."""
+    timeline, last = scheduled.timeline, scheduled.run.total - 1
+    lowest, _ = timeline.extremes(0, last)
+    if scheduled.length_is_a_guess or timeline.noiseless(lowest) > -VANISHED * timeline.curve.peak:
+        return None
+    return Problem(
+        Code.LR_IMPLAUSIBLE,
+        f"The LR falls below 0, to {timeline.noiseless(lowest):.4g} at step {lowest:,}.",
+        chain(end_with_run(scheduled), [advise("keep the function at 0 or above")]),
+        origin_of(scheduled, Role.LENGTH),
+    )
+
+
 def implausible(scheduled: ScheduledRun, spans: list[Span]) -> Problem | None:
     timeline, highest = scheduled.timeline, scheduled.timeline.curve.peak
+    if timeline.curve.samples is not None and (negative := _below_zero(scheduled)):
+        return negative
     if _is_plainly_low(scheduled):
         return None
     if not scheduled.length_is_a_guess:
@@ -69,7 +92,8 @@ RULES = (
     Rule(
         Code.LR_IMPLAUSIBLE,
         "warning",
-        "The LR passes 100, or reaches 1 under an Adam that the file names or defaults to",
+        "The LR passes 100, falls below 0, or reaches 1 under an Adam that the file names or"
+        " defaults to",
         find_at_any_length=implausible,
     ),
 )

@@ -114,7 +114,9 @@ def warmup_edits(scheduled: ScheduledRun, steps: int) -> list[Edit]:
     if unit is Unit.EPOCHS and per_epoch:
         return [warmup.set(steps // per_epoch)]
     edits = [warmup.set(rounded(ticks, digits=3) if ticks % 1 else ticks)]
-    if Role.PARTS in scheduled.bound.spec.roles:  # the next part starts where the warmup ends
+    if "milestones" in scheduled.bound.arguments and scheduled.bound.value(
+        Role.PARTS
+    ):  # the next part starts where the warmup ends
         _, *later = scheduled.bound.arguments["milestones"] or [0]
         edits.append(Edit(argument("milestones"), (math.ceil(ticks), *later)))
     return edits

@@ -10,7 +10,7 @@ from ..core.warmup import AUTO, Measure, smooth_warmup
 from ..planning.scheduled import ScheduledRun
 from ..schedules.arguments import Role
 from ..settings.fields import Fields
-from ..settings.remarks import Code, Edit, Fix, Problem, use
+from ..settings.remarks import Code, Edit, Fix, Problem, advise, use
 from ..sources.values import Via
 from ..wording import counted, percent
 from .drops import drops_in_epochs
@@ -99,6 +99,9 @@ def _shorter_warmup(scheduled: ScheduledRun) -> Iterator[Fix]:
         if edits := warmup_edits(scheduled, steps):
             yield use(*edits, why=why, otherwise=otherwise)
     yield from by_step
+    if curve.samples is not None:
+        shorter = clock.ticks_in(usual)
+        yield advise(f"shorten the function's warmup from {curve.warmup:,} to about {shorter:,}")
     longer = Edit(scheduled.settings.origin(Fields.steps), 10 * scheduled.warmup)
     yield use(longer, why="this schedule's warmup cannot be shorter, so lengthen the run")
 

@@ -60,6 +60,7 @@ class Curve(NamedTuple):
     length: float | None = None
     noise: Callable[[float], float] | None = None  # a factor on the LR
     with_warmup: str = ""  # if it ignores its warmup, the name of its twin that does not
+    samples: int | None = None  # from which its phases were told; 0 for every tick
 
 
 def chain(*phases: Phase | None) -> tuple[Phase, ...]:

@@ -22,6 +22,11 @@ def notes_of(setup: Setup) -> list[str]:
         notes += [*_unused(scheduled), *_odd_warmup(scheduled), *_odd_turns(scheduled)]
     if scheduled:
         notes += _left_out(scheduled)
+    if scheduled and (samples := scheduled.timeline.curve.samples):
+        notes.append(
+            f"the warmup, the peak and the findings rest on {samples:,} samples of this schedule;"
+            " each LR that is shown is exact"
+        )
     return notes
 
 

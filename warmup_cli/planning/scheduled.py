@@ -40,7 +40,7 @@ class ScheduledRun(NamedTuple):
     @property
     def lr(self) -> float:
         """The LR to configure: the schedule's own peak argument, if it has one."""
-        if self.bound.spec.is_own:
+        if self.bound.spec.is_own or Role.LR in self.bound.spec.ignores:
             return self.timeline.curve.peak
         return float(self.bound.value(Role.LR) or self.targets.lr)
 
@@ -116,6 +116,7 @@ def lay_schedule(settings: Settings) -> ScheduledRun:
         warmup_is_given=settings.warmup is not None,
         min_lr=settings.min_lr,
         warmup_lr=settings.warmup_lr,
+        grain=ticking.ticks_in(1) if ticking.interval == "fraction" else 1,
     )
     filled = filled_by_settings(matched, targets, settings)
     with _placed(settings):

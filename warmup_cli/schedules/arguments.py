@@ -9,7 +9,7 @@ from ..core.exact import Exact
 from ..core.warmup import Duration
 from ..settings.fields import Field, Fields
 from ..settings.naming import Naming
-from ..sources.values import Call, Unit, Unknown
+from ..sources.values import Call, HandWritten, Unit, Unknown
 from ..wording import shown, suggestion
 
 LARGEST = 1e40  # above any run's length in ticks, and far enough from overflow
@@ -58,6 +58,7 @@ class Targets(NamedTuple):
     warmup_is_given: bool = False
     min_lr: float | None = None
     warmup_lr: float | None = None
+    grain: float = 1  # the least by which the scheduler's count moves on
 
     @property
     def floor(self) -> float:
@@ -136,6 +137,14 @@ def of_type(kind: type, wanted: str) -> Reader:
         return value
 
     return read
+
+
+def function(value: object, name: str) -> object:
+    if type(value) is list and len(set(map(repr, value))) == 1:  # the same for every group
+        value = value[0]
+    if not isinstance(value, HandWritten):
+        raise refuse(value, name, "one lambda, or a function that is pasted before the call")
+    return value
 
 
 def _one_group(item: Reader) -> Reader:

@@ -6,12 +6,12 @@ import math
 import operator
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..core.errors import InputError
 from ..wording import shown
-from .values import Call, Unknown
+from .values import Call, HandWritten, Unknown
 
 LONGEST = 10_000
 DEEPEST = 50
@@ -55,7 +55,8 @@ def read_call(value: object, label: str) -> Call:
     except (ValueError, RecursionError, MemoryError):
         raise InputError(f"{label}: cannot read {shown(text)}") from None
 
-    node = getattr(statements[0], "value", None) if len(statements) == 1 else None
+    *before, last = statements or [ast.Pass()]
+    node = getattr(last, "value", None) if not before or _defines_a_function(before) else None
     if isinstance(node, ast.Tuple) and len(node.elts) == 1:  # a trailing comma came along
         node = node.elts[0]
     if node and _depth_exceeds(node, DEEPEST):
@@ -63,11 +64,49 @@ def read_call(value: object, label: str) -> Call:
     if isinstance(node, ast.Name | ast.Attribute):
         return Call(ast.unparse(node))
     if not isinstance(node, ast.Call):
-        raise InputError(f"{label} must be one name or one call, not {shown(text)}")
+        hint = (
+            "; put a function into LambdaLR(optimizer, ...)"
+            if "lambda" in text or "def " in text
+            else ""
+        )
+        raise InputError(f"{label} must be one name or one call, not {shown(text)}{hint}")
     try:
-        return _call(node)
+        return _call(_WithFunctions(before, label).visit(node))
     except InputError as error:
         raise InputError(f"{label}: {error}") from None
+
+
+def _defines_a_function(statements: Sequence[ast.stmt]) -> bool:
+    nodes = (node for statement in statements for node in ast.walk(statement))
+    return any(isinstance(node, ast.FunctionDef | ast.Lambda) for node in nodes)
+
+
+class _Function(ast.Name):
+    """Stands in a call for the function that the Python reader made of an argument."""
+
+    worked_out: HandWritten | Unknown
+
+
+class _WithFunctions(ast.NodeTransformer):
+    def __init__(self, before: Sequence[ast.stmt], label: str) -> None:
+        self._before = before
+        self._label = label
+
+    def visit_Lambda(self, node: ast.expr) -> ast.expr:
+        from .python.functions import pasted
+
+        function = _Function("a function")
+        function.worked_out = pasted(node, self._before, self._label)
+        return function
+
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        naming = (each for each in self._before if node.id in _names_bound_by(each))
+        return self.visit_Lambda(node) if _defines_a_function(list(naming)) else node
+
+
+def _names_bound_by(statement: ast.stmt) -> list[str]:
+    targets = getattr(statement, "targets", [statement])
+    return [getattr(each, "name", None) or getattr(each, "id", "") for each in targets]
 
 
 def _depth_exceeds(node: ast.AST, depth: int) -> bool:
@@ -91,6 +130,8 @@ def _call(node: ast.Call) -> Call:
 
 def _value(node: ast.expr) -> object:
     match node:
+        case _Function():
+            return node.worked_out
         case ast.Constant(value=int() | float() | str() | None as value):
             too_big = isinstance(value, int) and value.bit_length() > 1000
             return Unknown("a huge number") if too_big else value

@@ -152,3 +152,21 @@ class Call(NamedTuple):
     keywords: Mapping[str, object] = NOTHING
     origins: Mapping[str, Origin] = NOTHING  # of the arguments that a file's keys gave
     section: Origin | None = None  # the key under which a file would give the others
+
+
+class HandWritten:
+    """A function of one number, as a script defines it. It is worked out here, and never run."""
+
+    def __init__(self, text: str, at: Callable[[float], Any], repeats: bool) -> None:
+        self.text = text  # a lambda, with the script's values filled in
+        self.at = at
+        self.repeats = repeats  # it rounds or takes a remainder, as a cycle by design does
+
+    def __repr__(self) -> str:
+        return self.text
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, HandWritten) and other.text == self.text
+
+    def __hash__(self) -> int:
+        return hash(self.text)

@@ -1,12 +1,14 @@
 """Gathers what is found out about a loop as keys, each with where it was written."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from ...settings.remarks import Remark
 from ...sources.python.trace import Event, events_in
 from ...sources.python.values import Opaque, Site, Value
 from ...sources.source import Document
-from ...sources.values import PYTHON, KeyPath, Unknown, Written
+from ...sources.values import PYTHON, Call, KeyPath, Unknown, Written
 from ..run import ANY_LENGTH
 from ..script import Gpus, Rows, Script, ScriptedRun
 from . import config as keys
@@ -47,12 +49,15 @@ class Found:
         self.put(keys.OPTIMIZER.name, optimizer.called or None, optimizer.site)
 
     def take_scheduler(self, scheduler: Value) -> None:
-        call = call_of(scheduler, self.solver)
-        self.put(keys.SCHEDULER, call, scheduler.site, scheduler.site.callee)
+        self.take_call(partial(call_of, scheduler), scheduler.site, scheduler.site.callee)
+
+    def take_call(self, work_out: Callable[[Sized], Call | Unknown], site: Site, name: str) -> None:
+        call = work_out(self.solver)
+        self.put(keys.SCHEDULER, call, site, name)
         if isinstance(call, Unknown) and not self.solver.batches:
             stand_in = self.solver.twin()
             stand_in.batches = ANY_LENGTH
-            self.data[keys.AT_ANY_LENGTH] = call_of(scheduler, stand_in)
+            self.data[keys.AT_ANY_LENGTH] = work_out(stand_in)
 
     def remark_if_repeated(self, start: Event) -> None:
         trace = events_in(self.solver.machine.trace)

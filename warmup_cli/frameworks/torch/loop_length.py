@@ -129,7 +129,10 @@ def _steps_past_limit(
         }
 
     has_two_levels = len(rehearsal.nest) == 2
-    if (past := excess(8, 3 if has_two_levels else 12, tried=(4, 5, 7))) in ({-1}, {0}, {1}):
+    # Enough epochs for a loop that goes on by a batch in each to make further steps of them.
+    epochs_enough = 8 + 2 * period
+    past = excess(epochs_enough, 3 if has_two_levels else 12, tried=(4, 5, 7))
+    if past in ({-1}, {0}, {1}):
         return past.pop()
     # A break from the inner loop alone ends the run only if it comes in the last epoch.
     if has_two_levels and (past := excess(2, 6, tried=(7, 8, 9, 10))) in ({0}, {1}):

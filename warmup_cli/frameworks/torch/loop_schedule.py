@@ -7,7 +7,7 @@ from ...core.clock import CLOCKS, BatchClock, Clock
 from ...core.counts import Sizes
 from ...settings.remarks import Code, Problem, advise
 from ...sources.python.calls import is_harmless
-from ...sources.python.trace import Event, Kind, events_in
+from ...sources.python.trace import Event, Kind, Loop, events_in
 from ...sources.python.values import Opaque, Site, Value, arms
 from ...sources.values import PYTHON, Origin, Unknown, Via, Written
 from . import config as keys
@@ -15,7 +15,7 @@ from .found import Found
 from .habits import Habits
 from .loaders import unprepared
 from .optimizers import arguments_of, has_own_schedule, is_given
-from .rehearsal import Performance, Rehearsal, Unclear
+from .rehearsal import Performance, Rehearsal, Ticks, Unclear
 from .sizes import Sized
 
 _TICKS = ("step", "step_update")
@@ -38,15 +38,14 @@ def stepped_schedulers(optimizer: Opaque, solver: Sized) -> dict[Value, list[Eve
 
 
 def other_hand(
-    optimizer: Opaque, schedulers: Sequence[Value], solver: Sized
+    optimizer: Opaque, schedulers: Sequence[Value], solver: Sized, but: Event | None = None
 ) -> tuple[Site, str] | None:
     """Code that may set the LR, besides these schedulers."""
     if has_own_schedule(optimizer):
         return optimizer.site, f"{optimizer.called} has a schedule of its own"
     for event, _ in events_in(solver.machine.trace):
-        if event.kind is Kind.STORE and isinstance(event.subject, Opaque):
-            path = [each.key for each in event.subject.lineage() if isinstance(each, Opaque)]
-            if path[0] == "lr" and "param_groups" in path and solver.happens(event.guards):
+        if event.kind is Kind.STORE and isinstance(event.subject, Opaque) and event is not but:
+            if _sets_lr(event) and solver.happens(event.guards):
                 return event.site, "the script sets the LR by itself"
             if event.subject.parent in schedulers and solver.happens(event.guards):
                 return event.site, "the script changes its scheduler"
@@ -60,6 +59,45 @@ def other_hand(
         if not (call in schedulers or is_harmless(call) or _LEAVES_THE_LR.search(call.called)):
             return event.site, f"{event.site.callee} is not followed, and may set the LR"
     return None
+
+
+def _sets_lr(event: Event) -> bool:
+    if event.kind is not Kind.STORE or not isinstance(event.subject, Opaque):
+        return False
+    path = [each.key for each in event.subject.lineage() if isinstance(each, Opaque)]
+    return path[0] == "lr" and "param_groups" in path
+
+
+def _only_write(optimizer: Opaque, solver: Sized) -> Event | None:
+    """That sets the LR of all this optimizer's groups, or of its first."""
+    events = (event for event, _ in events_in(solver.machine.trace) if _sets_lr(event))
+    writes = [event for event in events if solver.happens(event.guards)]
+    if len(writes) != 1 or len(path := list(writes[0].call.lineage())) < 4:
+        return None
+    _, group, groups, owner, *_ = path
+    is_first = isinstance(key := getattr(group, "key", None), Loop) or key == 0
+    is_ours = (
+        getattr(groups, "key", None) == "param_groups" and unprepared(owner, solver)[0] is optimizer
+    )
+    return writes[0] if is_first and is_ours else None
+
+
+def _read_by_hand(
+    found: Found, rehearsal: Rehearsal, optimizer: Opaque, write: Event, habits: Habits
+) -> Habits:
+    from .by_hand import ByHand
+
+    try:
+        _require_in_loop(rehearsal, [write])
+        by_hand = ByHand(write, optimizer, rehearsal)
+        clock, _ = _played_clock(rehearsal, {id(write): by_hand.count}, habits, by_hand.start)
+    except Unclear as unclear:
+        found.hide_schedule(write.site, f"the script sets the LR by itself, and that {unclear}")
+        return habits
+    found.take_call(by_hand.call, write.site, "the LR that the loop sets")
+    found.data[keys.INTERVAL.name] = clock.interval
+    found.written[keys.INTERVAL.name,] = Written("this line", keys.PLACEMENT, write.site.place)
+    return habits._replace(first_tick=clock.offset, ticks_each_batch=isinstance(clock, BatchClock))
 
 
 def _may_set_lr_of_group(call: Opaque) -> bool:
@@ -98,8 +136,11 @@ def made_schedulers(optimizer: Opaque, solver: Sized) -> list[Opaque]:
 def read_schedule(found: Found, rehearsal: Rehearsal, optimizer: Opaque, habits: Habits) -> Habits:
     solver = found.solver
     stepped = stepped_schedulers(optimizer, solver)
-    if other := other_hand(optimizer, list(stepped), solver):
+    write = None if made_schedulers(optimizer, solver) else _only_write(optimizer, solver)
+    if other := other_hand(optimizer, list(stepped), solver, but=None if stepped else write):
         found.hide_schedule(*other)
+    elif write and not stepped:
+        return _read_by_hand(found, rehearsal, optimizer, write, habits)
     elif len(stepped) > 1:
         first, second, *_ = stepped
         why = f"this scheduler and that of {solver.where(second.site)} may both be stepped"
@@ -143,18 +184,35 @@ def _heeded(scheduler: Value, events: Sequence[Event], solver: Sized) -> Sequenc
     return [event for event in events if (event.call.called == "step") == in_epochs]
 
 
-def _read_clock(
-    found: Found, rehearsal: Rehearsal, events: Sequence[Event], habits: Habits
-) -> Habits:
+def _require_in_loop(rehearsal: Rehearsal, events: Sequence[Event]) -> None:
     if not events or not all(map(rehearsal.includes, events)):
         raise Unclear("is not in the training loop itself")
     rehearsal.require_repeating(events)
+
+
+def _played_clock(
+    rehearsal: Rehearsal, ticks: Ticks, habits: Habits, start: float | None = None
+) -> tuple[Clock, Performance]:
+    """`start` is the count that stands for tick 0, where no scheduler counts from 0 by itself."""
     batches = 3 * rehearsal.period - 1
-    performances = rehearsal.play(len(rehearsal.nest), batches, ticks=events)
+    performances = rehearsal.play(len(rehearsal.nest), batches, ticks)
     if len(performances) != 1:
         raise Unclear("runs under a condition that only run time decides")
     (performance,) = performances
-    clock, site = _clock_of(performance, rehearsal, habits, batches), events[0].site
+    if start is not None:
+        early, later = performance.updates_before_told, performance.ticks
+        ticked = (*[0] * early, *(tick - start for tick in later[early:]))
+        performance = performance._replace(ticks=ticked)
+    return _clock_of(performance, rehearsal, habits, batches), performance
+
+
+def _read_clock(
+    found: Found, rehearsal: Rehearsal, events: Sequence[Event], habits: Habits
+) -> Habits:
+    _require_in_loop(rehearsal, events)
+    ticks = {id(event): event.arguments.get(0, "epoch", "num_updates") for event in events}
+    clock, performance = _played_clock(rehearsal, ticks, habits)
+    site = events[0].site
     _, accelerator = unprepared(events[0].call.receiver or events[0].call, found.solver)
     if accelerator and isinstance(clock, BatchClock):
         raise Unclear("ticks for each batch and each process")

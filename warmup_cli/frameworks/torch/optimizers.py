@@ -8,8 +8,21 @@ from ...core.errors import InputError
 from ...schedules.arguments import Role
 from ...schedules.matching import by_name
 from ...settings.remarks import argument
-from ...sources.python.values import Arguments, Instance, Known, Mapped, Opaque, Tuple, Value, arms
-from ...sources.values import Call, Unknown
+from ...sources.python.calls import traced
+from ...sources.python.solving import NotKnown
+from ...sources.python.values import (
+    Arguments,
+    Instance,
+    Known,
+    Mapped,
+    Opaque,
+    Site,
+    Traced,
+    Tuple,
+    Value,
+    arms,
+)
+from ...sources.values import Call, HandWritten, Unknown
 from ..registry import CATALOG
 from .loaders import unprepared
 from .sizes import Sized, written
@@ -105,9 +118,7 @@ def call_of(scheduler: Value, solver: Sized) -> Call | Unknown:
             continue
         site = given.sites.get(name, scheduler.site)
         is_parts = Role.PARTS in spec.arguments[name].accepts.roles
-        keywords[name] = (
-            list(_parts(value, solver)) if is_parts else solver.setting(value, site.file)
-        )
+        keywords[name] = list(_parts(value, solver)) if is_parts else _argument(value, site, solver)
         origins[name] = argument(name).as_written(written(name, value, site))
         if isinstance(keywords[name], Unknown):
             return Unknown(f"{site.place}: {name} is unknown, as {keywords[name].reason}")
@@ -116,6 +127,30 @@ def call_of(scheduler: Value, solver: Sized) -> Call | Unknown:
         ):
             return unknown
     return Call(path, keywords=keywords, origins=origins)
+
+
+def _argument(value: Value, site: Site, solver: Sized) -> Any:
+    value = solver.chosen(value)
+    listed = value.items if isinstance(value, Tuple) else [value]
+    if not listed or not all(isinstance(each, Traced) for each in listed):
+        return solver.setting(value, site.file)
+    functions = [_function(each, solver) for each in listed if isinstance(each, Traced)]
+    if len(set(map(repr, functions))) > 1:
+        return Unknown("the parameter groups have different functions")
+    return functions[0]
+
+
+def _function(given: Traced, solver: Sized) -> HandWritten | Unknown:
+    """It reads its variables only when it is called, so they must not have changed since."""
+    from ...sources.python.functions import hand_written
+
+    at_the_end = given.at_the_end = given.at_the_end or traced(solver.machine, given.function)
+    assert isinstance(at_the_end, Traced)
+    try:
+        first, last = (hand_written(f.result, f.parameter, solver) for f in (given, at_the_end))
+    except NotKnown as unknown:
+        return solver.why_unknown(given.result, unknown)
+    return first if first == last else Unknown("a variable that its function reads is set again")
 
 
 def is_optimizer_like(value: Value, solver: Sized) -> bool:

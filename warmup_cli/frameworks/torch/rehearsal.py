@@ -14,6 +14,7 @@ from typing import NamedTuple
 from ...sources.python.solving import NotKnown, remainder
 from ...sources.python.trace import Carried, Event, Guard, Kind, Loop, events_in
 from ...sources.python.values import Either, Formula, Opaque, Value, measured, parts, plain, within
+from ...sources.values import NOTHING
 from .sizes import Sized
 
 _MOST_OPEN_CONDITIONS = 6
@@ -30,6 +31,11 @@ class Performance(NamedTuple):
     ticks: tuple[float, ...]  # of the scheduler, at each update
     was_stepped: bool = False
     was_told: bool = False  # its tick, rather than left to count its calls
+    first_told: float | None = None
+    updates_before_told: int = 0
+
+
+Ticks = Mapping[int, Value | None]  # by the event's id: the count that it gives, if it gives one
 
 
 class _Leave(Exception):
@@ -49,7 +55,7 @@ class Rehearsal:
             part.operands[1]
             for condition in self._conditions(updates)
             for part in within(condition)
-            if isinstance(part, Formula) and part.function is remainder and self._counts(part)
+            if isinstance(part, Formula) and part.function is remainder and self.counts(part)
         ]
 
     @property
@@ -59,8 +65,10 @@ class Rehearsal:
         return real if isinstance(real, int) and 0 < real <= _LARGEST_PERIOD else 3
 
     def includes(self, event: Event) -> bool:
-        played = (each for each, loops in events_in(self.nest[0].body) if {*loops} <= {*self.nest})
-        return any(each is event for each in played)
+        return any(
+            each is event and all(loop in self.nest or _is_over_groups(loop) for loop in loops)
+            for each, loops in events_in(self.nest[0].body)
+        )
 
     def guards_of(self, item: Event | Loop) -> list[Guard]:
         return [guard for guard in item.guards if guard.condition not in self._outer]
@@ -68,7 +76,7 @@ class Rehearsal:
     def _conditions(self, events: Iterable[Event]) -> list[Value]:
         return [guard.condition for event in events for guard in self.guards_of(event)]
 
-    def _counts(self, value: Value) -> bool:
+    def counts(self, value: Value) -> bool:
         """Whether it depends on how far the loop has come."""
         return any(part in self._symbols for part in within(value))
 
@@ -86,7 +94,7 @@ class Rehearsal:
             grows = any(_grows(each) and not self._is_patience(each) for each in symbols)
             is_mean = any(getattr(term, "function", None) is operator.truediv for term in terms)
             grows |= any(map(_is_foreign_counter, terms))
-            if grows and not is_mean and not self._counts(limit):
+            if grows and not is_mean and not self.counts(limit):
                 return True
         return False
 
@@ -126,7 +134,7 @@ class Rehearsal:
         open_ones = self._open_conditions(self._conditions(events))
 
         def repeats(value: Value) -> bool:
-            if isinstance(value, Formula) and self._counts(value):
+            if isinstance(value, Formula) and self.counts(value):
                 if value.function is remainder:
                     is_period = {repr(self.solver.setting(value.operands[1]))} == periods
                     return is_period and self._counts_batches(value)
@@ -154,12 +162,13 @@ class Rehearsal:
         self,
         epochs: int,
         batches: int,
-        ticks: Sequence[Event] = (),
+        ticks: Ticks = NOTHING,
         exits: Sequence[Event] = (),
         given: Mapping[Value, object] | None = None,
     ) -> set[Performance]:
         """One for each way in which the open conditions may fall, if it trains at all."""
-        events = [*self.updates, *ticks, *exits]
+        ticking = (event for event, _ in events_in(self.nest[0].body) if id(event) in ticks)
+        events = [*self.updates, *ticking, *exits]
         open_ones = self._open_conditions(self._conditions(events))
         if len(open_ones) > _MOST_OPEN_CONDITIONS:
             raise Unclear("depends on too many conditions that only run time decides")
@@ -174,7 +183,7 @@ class Rehearsal:
                 raise Unclear(
                     f"depends on {unknown.value.site.text} ({self._line(unknown.value)})"
                 ) from None
-            performances.add(Performance(tuple(play.ticks), play.was_stepped, play.was_told))
+            performances.add(play.performance._replace(ticks=tuple(play.ticks)))
         return {each for each in performances if each.ticks}
 
     def exits(self) -> Iterator[tuple[Event, Value | None]]:
@@ -219,7 +228,7 @@ class Rehearsal:
                 terms = [term for each in _outcomes(counter) for term in _terms(each)]
                 is_periodic = any(getattr(term, "function", None) is remainder for term in terms)
                 is_last = self.nest[-1].index in terms and self._is_epoch_length(limit)
-                if self._counts(counter) and not (self._counts(limit) or is_periodic or is_last):
+                if self.counts(counter) and not (self.counts(limit) or is_periodic or is_last):
                     yield limit
 
     def _is_epoch_length(self, limit: Value) -> bool:
@@ -233,24 +242,21 @@ class _Play:
         rehearsal: Rehearsal,
         stage: Sized,
         rounds: Sequence[int],
-        ticks: Sequence[Event],
+        ticks: Ticks,
         exits: Sequence[Event],
     ) -> None:
         self._rehearsal = rehearsal
         self._stage = stage
         self._rounds = dict(zip(rehearsal.nest, rounds, strict=True))
+        self._told = ticks
         self._roles = {
-            id(event): role
-            for events, role in (
-                (rehearsal.updates, self._update),
-                (ticks, self._tick),
-                (exits, self._exit),
-            )
-            for event in events
+            **{id(event): self._update for event in rehearsal.updates},
+            **dict.fromkeys(ticks, self._tick),
+            **{id(event): self._exit for event in exits},
         }
         self._tick_now: float = 0
         self.ticks: list[float] = []
-        self.was_stepped = self.was_told = False
+        self.performance = Performance(())
 
     def loop(self, loop: Loop) -> None:
         self._carry({symbol: symbol.first for symbol in loop.carried})
@@ -270,6 +276,8 @@ class _Play:
             if isinstance(item, Loop):
                 if item in self._rounds:
                     self.loop(item)
+                elif _is_over_groups(item):
+                    self._round(item)
             elif id(item) in self._roles and self._holds(item):
                 self._roles[id(item)](item)
 
@@ -292,12 +300,20 @@ class _Play:
         self.ticks.append(self._tick_now)
 
     def _tick(self, event: Event) -> None:
-        told = event.arguments.get(0, "epoch", "num_updates")
+        told = self._told[id(event)]
         self._tick_now = self._tick_now + 1 if told is None else self._stage.value(told)
-        self.was_stepped, self.was_told = True, told is not None
+        if not self.performance.was_stepped:
+            self.performance = Performance(
+                (), True, told is not None, self._tick_now, len(self.ticks)
+            )
+        self.performance = self.performance._replace(was_told=told is not None)
 
     def _exit(self, event: Event) -> None:
         raise _Leave(event.subject)
+
+
+def _is_over_groups(loop: Loop) -> bool:
+    return isinstance(loop.source, Opaque) and loop.source.key == "param_groups"
 
 
 def _grows(symbol: Value, depth: int = 0) -> bool:

@@ -1,6 +1,7 @@
 """torch.optim.lr_scheduler"""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Callable, Mapping
 from itertools import pairwise
 from typing import Annotated
 
@@ -18,19 +19,24 @@ from ...schedules.arguments import (
     Positive,
     Resume,
     Role,
+    StartAndFloor,
     Targets,
+    function,
     int_positive,
     list_of,
     non_negative,
     number,
     one_of,
+    positive,
     share,
     whole,
     whole_positive,
 )
 from ...schedules.binding import Bound
 from ...schedules.library import Library
-from ...sources.values import Call, Unit
+from ...schedules.sampling import guarded, sampled_curve
+from ...sources.values import Call, HandWritten, Unit
+from .chaining import chained
 
 LIBRARY = Library(
     "torch",
@@ -44,6 +50,7 @@ Count = Annotated[int | None, Accepts(int_positive)]
 Iters = Annotated[int, Accepts(whole, roles=(Role.WARMUP, Role.LENGTH))]
 
 _ANNEALING = {"cos": phases.cosine_down, "linear": phases.linear_down}
+_CYCLE_SCALES = {"triangular": lambda cycle: 1.0, "triangular2": lambda cycle: 0.5 ** (cycle - 1)}
 _start_share = number("above 0 and at most 1", lambda x: 0 < x <= 1)
 _float_share = number("a float from 0 to 1", lambda x: isinstance(x, float) and 0 <= x <= 1)
 
@@ -225,8 +232,10 @@ def sequential(
     for part, start, end in zip(
         schedulers, [0, *milestones], [*milestones, phases.NEVER], strict=True
     ):
-        if part.spec.build is one_cycle:
-            raise InputError("a OneCycleLR rewrites the LR that the other schedulers start from")
+        if part.spec.build in (one_cycle, cyclic):
+            raise InputError(
+                f"a {part.spec.names[0]} rewrites the LR that the other schedulers start from"
+            )
         if not part.spec.library.chains or part.value(Role.RESUME) != -1:
             raise InputError(f"{part.spec.name}, as given, cannot be one of its schedulers")
         if part.spec.build is sequential:
@@ -239,4 +248,88 @@ def sequential(
             warmup = min(start + part.curve.warmup, end)
     last = schedulers[-1].curve.length
     length = None if last is None else last + max(milestones, default=0)
-    return Curve(chain(*joined), max(part.curve.peak for part in schedulers), warmup, length)
+    samples = [part.curve.samples for part in schedulers if part.curve.samples is not None]
+    peak = max(part.curve.peak for part in schedulers)
+    return Curve(chain(*joined), peak, warmup, length, samples=sum(samples) if samples else None)
+
+
+@LIBRARY.schedule("ChainedScheduler")
+def chained_scheduler(
+    schedulers: Annotated[list[Bound], Accepts(_parts, roles=(Role.PARTS,))],
+    optimizer: float = 0,
+    *,
+    targets: Targets,
+) -> Curve:
+    """every scheduler at every step, each on the LR that the last one left
+
+    Its parts may be StepLR, MultiStepLR, ExponentialLR, LinearLR, ConstantLR and PolynomialLR, and
+    one CosineAnnealingLR.
+    """
+    if not schedulers:
+        raise InputError("schedulers must list at least one")
+    return sampled_curve(chained(schedulers, optimizer), targets, repeats=False)
+
+
+_Function = Annotated[HandWritten, Accepts(function)]
+
+
+@LIBRARY.schedule("LambdaLR")
+def lambda_lr(
+    optimizer: float, lr_lambda: _Function, last_epoch: Resume = -1, *, targets: Targets
+) -> Curve:
+    """lr * lr_lambda(t)
+
+    Paste a lambda, or the function's `def` on the lines before the call. It is never run.
+    """
+    factor = lr_lambda.at
+    return sampled_curve(lambda t: optimizer * factor(t), targets, lr_lambda.repeats)
+
+
+@LIBRARY.schedule("by_hand", ignores=(Role.LR,))
+def by_hand(get_lr: _Function, *, targets: Targets) -> Curve:
+    """get_lr(t), which a loop writes into the optimizer's param_groups
+
+    torch has no such class: this is how a script that sets its own LR is shown.
+    """
+    return sampled_curve(get_lr.at, targets, get_lr.repeats)
+
+
+@LIBRARY.schedule("CyclicLR")
+def cyclic(
+    optimizer: float,
+    base_lr: StartAndFloor,
+    max_lr: Peak,
+    step_size_up: Annotated[float, Accepts(positive, roles=(Role.WARMUP,))] = 2000,
+    step_size_down: Annotated[float | None, Accepts(non_negative)] = None,
+    mode: Annotated[str, one_of("triangular", "triangular2", "exp_range")] = "triangular",
+    gamma: Factor = 1.0,
+    scale_fn: Annotated[HandWritten | None, Accepts(function)] = None,
+    scale_mode: Annotated[str, one_of("cycle", "iterations")] = "cycle",
+    cycle_momentum: Ignored = True,
+    base_momentum: Ignored = 0.8,
+    max_momentum: Ignored = 0.9,
+    last_epoch: Resume = -1,
+) -> Curve:
+    """lines up from base_lr to max_lr and down again, over and over
+
+    triangular2 halves the height with each cycle, and exp_range multiplies it by gamma^t.
+    """
+    period = step_size_up + (step_size_up if step_size_down is None else step_size_down)
+    rising, rate = step_size_up / period, float(gamma)
+    scale: Callable[[float], float] = _CYCLE_SCALES.get(mode) or (lambda t: rate**t)
+    by_cycle = scale_mode == "cycle" if scale_fn else mode != "exp_range"
+    scale = guarded(scale_fn.at) if scale_fn else scale
+
+    def lr(t: float) -> float:
+        cycle = math.floor(1 + t / period)
+        x = 1 + t / period - cycle
+        height = x / rising if x <= rising else (x - 1) / (rising - 1)
+        return base_lr + (max_lr - base_lr) * height * scale(cycle if by_cycle else t)
+
+    turns = phases.Turns(
+        phases.TURN,
+        passed=lambda t: int(2 * (t // period) + (t % period >= step_size_up)),
+        tick=lambda n: n // 2 * period + n % 2 * step_size_up,
+    )
+    cycling = Phase(DECAY, step_size_up, lr, turns=turns)
+    return Curve((Phase(RISE, 0, lr), cycling), max_lr, step_size_up)

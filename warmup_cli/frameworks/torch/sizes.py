@@ -168,14 +168,17 @@ class Sized(Solver):
             return None if value is None else self.value(value)
         except NotKnown as unknown:
             assert value
-            needed: dict[Value, Field[int]] = {
-                _SAMPLES: Fields.samples,
-                self.machine.world_size: Fields.world_size,
-            }
-            if field := needed.get(unknown.value):
-                what = "the dataset's size" if field is Fields.samples else "the number of GPUs"
-                return Unknown(f"it depends on {what}, which {self.asked.option(field)} gives")
-            return Unknown(reason(value, unknown, beside or value.site.file))
+            return self.why_unknown(value, unknown, beside)
+
+    def why_unknown(self, value: Value, unknown: NotKnown, beside: str = "") -> Unknown:
+        needed: dict[Value, Field[int]] = {
+            _SAMPLES: Fields.samples,
+            self.machine.world_size: Fields.world_size,
+        }
+        if field := needed.get(unknown.value):
+            what = "the dataset's size" if field is Fields.samples else "the number of GPUs"
+            return Unknown(f"it depends on {what}, which {self.asked.option(field)} gives")
+        return Unknown(reason(value, unknown, beside or value.site.file))
 
     def rows(self, dataset: Value | None) -> Rows:
         """Takes this dataset to be the one that N counts."""

@@ -37,6 +37,7 @@ from .values import (
     Partial,
     Scope,
     Site,
+    Traced,
     Tuple,
     Value,
     arms,
@@ -48,6 +49,7 @@ _CHANGES_ITS_ARGUMENT = re.compile(
     r"heapq\.heap|bisect\.insort|operator\.(set|del)item|omegaconf\.OmegaConf\.update"
     r"|builtins\.(delattr|object\.__setattr__)"
 )
+_CALL_WITH_A_COUNT = ("LambdaLR", "CyclicLR")
 _YIELDS = (ast.Yield, ast.YieldFrom)
 
 
@@ -75,9 +77,11 @@ def _call(machine: Machine, callee: Value, arguments: Arguments) -> Value:
 
 def not_followed(machine: Machine, callee: Value, arguments: Arguments) -> Opaque:
     """Unless it is a known library's, it may change whatever it is given."""
+    traces = isinstance(callee, Opaque) and callee.path.endswith(_CALL_WITH_A_COUNT)
+    kept = traced if traces else frozen
     as_given = arguments._replace(
-        positional=[frozen(machine, each) for each in arguments.positional],
-        keywords={name: frozen(machine, each) for name, each in arguments.keywords.items()},
+        positional=[kept(machine, each) for each in arguments.positional],
+        keywords={name: kept(machine, each) for name, each in arguments.keywords.items()},
     )
     result = machine.made(Opaque(parent=callee, arguments=as_given))
     machine.record(Kind.CALL, result, as_given)
@@ -93,6 +97,22 @@ def not_followed(machine: Machine, callee: Value, arguments: Arguments) -> Opaqu
     forget_effects(machine, callee, arguments.positional)
     _forget_changed_by_library(machine, result, arguments.get(0))
     return result
+
+
+def traced(machine: Machine, value: Value) -> Value:
+    """A function is followed for a number that is not known. What it keeps count of is unknown."""
+    if isinstance(value := frozen(machine, value), Tuple):
+        return Tuple([traced(machine, each) for each in value.items])
+    is_callable = isinstance(value, Instance) and defined(machine, value, "__call__")
+    if not is_callable and not isinstance(value, Function | Partial):
+        return value
+    forget_effects(machine, Partial(is_callable, Arguments([value])) if is_callable else value)
+    parameter, node = Opaque(), machine.node
+    result: Value = machine.made(Opaque("which may raise"))
+    with machine.apart():
+        result = call(machine, value, Arguments([parameter]))
+    machine.node = node
+    return machine.made(Traced(value, parameter, result))
 
 
 def is_harmless(result: Opaque) -> bool:

@@ -163,7 +163,7 @@ def member(machine: Machine, parent: Value, key: object) -> Value:
 
 
 def store(machine: Machine, parent: Value, key: object, value: Value) -> None:
-    machine.record(Kind.STORE, child(machine, parent, key))
+    machine.record(Kind.STORE, child(machine, parent, key), Arguments([value]))
     if not isinstance(parent, Opaque) or parent.path:
         return
     parent.stored = parent.stored or Box(born=0)

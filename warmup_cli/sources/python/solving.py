@@ -51,7 +51,7 @@ def remainder(left: Any, right: Any) -> Any:
     return left % right
 
 
-def _applied(function: Callable[..., Any], operands: list[Any]) -> Any:
+def applied(function: Callable[..., Any], operands: list[Any]) -> Any:
     if function in _WALKERS and any(type(o) is range and o[_LONGEST_WALK:] for o in operands):
         raise OverflowError
     result = function(*operands)
@@ -68,7 +68,7 @@ def computed(function: Callable[..., Any], *operands: Value) -> Value:
         is_small = formula.size <= LARGEST_FORMULA
         return formula if is_small else Opaque("which is too long a calculation to follow")
     try:
-        result = Known(_applied(function, [plain(operand) for operand in operands]))
+        result = Known(applied(function, [plain(operand) for operand in operands]))
     except _FAULTS:
         return Opaque("which cannot be worked out")
     if formula.size <= LARGEST_FORMULA:
@@ -146,7 +146,7 @@ class Solver:
         try:
             if function is len:
                 return self.length(self.chosen(formula.operands[0]))
-            return _applied(function, [self.value(operand) for operand in formula.operands])
+            return applied(function, [self.value(operand) for operand in formula.operands])
         except _FAULTS:
             raise NotKnown(formula) from None
 

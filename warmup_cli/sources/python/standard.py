@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from ...core.errors import InputError
+from .arithmetic import ARITHMETIC_FUNCTIONS
 from .attributes import Super, as_dict, attribute, defined, is_open, set_attribute
 from .calls import call, not_followed
 from .containers import (
@@ -49,12 +50,8 @@ from .values import (
 
 Model = Callable[[Machine, Arguments], Value]
 
-_OF_MATH = ("ceil", "floor", "trunc", "sqrt", "pow", "exp", "log", "log2", "log10", "cos", "sin")
 FUNCTIONS: dict[str, Callable[..., Any]] = {
-    **{f"builtins.{each.__name__}": each for each in (int, float, abs, min, max, sum, range)},
-    "builtins.round": lambda value, digits=None: round(value, digits and max(-400, digits)),
-    **{f"math.{name}": getattr(math, name) for name in _OF_MATH},
-    **{f"numpy.{name}": getattr(math, name) for name in ("ceil", "floor", "sqrt")},
+    **ARITHMETIC_FUNCTIONS,
     **{f"os.path.{name}": getattr(posixpath, name) for name in ("join", "dirname")},
     # Files are looked for from the script, so a path finds the same one however it is spelled.
     **dict.fromkeys(("os.path.abspath", "os.path.realpath"), posixpath.normpath),

@@ -150,22 +150,22 @@ def element_of(machine: Machine, iterable: Value, loop: Loop) -> Value:
         element = element_of(machine, iterable.source, loop)
         if iterable.start is None:
             return element
-        return Tuple([machine.made(computed(_add, loop.index, iterable.start)), element])
+        return Tuple([machine.made(computed(shifted, loop.index, iterable.start)), element])
     if isinstance(iterable, Formula) and iterable.function is range:
         start, _, step = [
             *([Known(0)] * (len(iterable.operands) == 1)),
             *iterable.operands,
             Known(1),
         ][:3]
-        return machine.made(computed(_nth, loop.index, start, step))
+        return machine.made(computed(nth, loop.index, start, step))
     return child(machine, iterable, loop)
 
 
-def _add(index: int, start: int) -> int:
+def shifted(index: int, start: int) -> int:
     return index + start
 
 
-def _nth(index: int, start: int, step: int) -> int:
+def nth(index: int, start: int, step: int) -> int:
     return start + index * step
 
 

@@ -221,6 +221,16 @@ class Function(Value):
         self.was_called = False
 
 
+class Traced(Value):
+    """What a function gives for any one number, as it was when a library was handed it."""
+
+    def __init__(self, function: Value, parameter: Value, result: Value) -> None:
+        self.function = function
+        self.parameter = parameter
+        self.result = result
+        self.at_the_end: Value | None = None  # the same, with the script's last values
+
+
 class Arguments(NamedTuple):
     positional: Sequence[Value] = ()
     keywords: Mapping[str, Value] = NOTHING
