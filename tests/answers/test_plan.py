@@ -197,7 +197,7 @@ def test_explain_fills_in_the_numbers_and_keeps_data_clean(run):
     )
     beside = run(f"{EXAMPLE} --trainer accelerate --explain --get warmup")
     assert beside.out == "4734\n"
-    assert "ticks W times a step" in beside.err
+    assert "advances W times a step" in beside.err
 
 
 def test_env_leaves_out_what_is_unknown(run):

@@ -58,19 +58,19 @@ def fix(run):
         param(
             EPOCHS,
             "CosineLRScheduler(20, warmup_t=5, warmup_prefix=True)",
-            "it ticks by epochs, so its warmup of 5 is in epochs: use warmup_t=2",
+            "it is stepped once an epoch, so its warmup of 5 is in epochs: use warmup_t=2",
             id="epochs",
         ),
         param(
             "--N 1000 --B 10 --E 19",
             "CosineLRScheduler(19, warmup_t=4, warmup_prefix=True)",
-            "it ticks by epochs, so its warmup of 4 is in epochs: use warmup_t=1",
+            "it is stepped once an epoch, so its warmup of 4 is in epochs: use warmup_t=1",
             id="whole-epochs",
         ),
         param(
             EPOCHS,
             "CosineLRScheduler(warmup_t=20)",
-            f"it ticks by epochs, so its warmup of 20 is in epochs; {BY_STEP}",
+            f"it is stepped once an epoch, so its warmup of 20 is in epochs; {BY_STEP}",
             id="meant-in-steps",
         ),
         param(
@@ -82,7 +82,7 @@ def fix(run):
         param(
             EPOCHS,
             "CosineLRScheduler(20, warmup_t=500)",
-            "it ticks by epochs, so its warmup of 500 is in epochs: use warmup_t=2",
+            "it is stepped once an epoch, so its warmup of 500 is in epochs: use warmup_t=2",
             id="steps-are-not-advised-as-epochs",
         ),
         # Beneath a drop: half the warmup, at most 5% of the run; then 1/4 and 1/16 of that.

@@ -58,7 +58,7 @@ def test_a_faithful_run(run, log, lag, every):
         (lambda t: linear(2 * t, 3e-5, 37), "peak of 3e-05.*warmup of 37.*2 times too fast"),
         (lambda t: linear(t % 500), "started over after step 500"),
         (lambda t: 0.0, "never left 0"),
-        (lambda t: linear(t // 4), "once in 4 steps"),
+        (lambda t: linear(t // 4), "once in 4 updates"),
         (lambda t: linear(min(t, 100)), "no decay"),
         (cosine, "cosine schedule"),
         (
@@ -92,7 +92,7 @@ def test_a_log_alone_is_judged_by_its_own_curve(run, log):
     (finding,) = run(f"check --json {log(lambda t: linear(2 * t, warmup=37))}").json["findings"]
     assert finding["code"] == "ends-early"
     assert "step 500 of 1,000" in finding["message"]
-    assert "ticks 2 times a step" in finding["fix"]
+    assert "stepped 2 times an update" in finding["fix"]
     assert run(f"check --json {log(lambda t: cosine(2 * t))}").codes == ["rebounds"]
     run(f"check {log(linear, last=50)}").refused("--lr, --warmup and --sched")
 

@@ -84,11 +84,11 @@ def _later_end(scheduled: ScheduledRun, flat: Phase) -> Iterator[Fix]:
         yield from end_with_run(scheduled)
     per_epoch, period = float(run.sizes.per_epoch), parameter(scheduled, Role.PERIOD)
     if timeline.clock.interval == "step" and per_epoch > 1 and not scheduled.bound.spec.is_own:
-        by_epoch = tick_each(scheduled, "epoch", f"it ticks {per_epoch:,g} times an epoch")
+        by_epoch = tick_each(scheduled, "epoch", f"it is stepped {per_epoch:,g} times an epoch")
         if period and not flat.floor:
             longer = period.set(round(period.value * per_epoch))
             yield by_epoch._replace(otherwise=f"use {longer}")
-            yield use(longer, why=f"it ticks {per_epoch:,g} times an epoch")
+            yield use(longer, why=f"it is stepped {per_epoch:,g} times an epoch")
         elif parameter(scheduled, Role.FACTOR):
             yield by_epoch
     yield from _aimed_factor(scheduled, flat.floor, "the decay is too fast")
@@ -233,7 +233,7 @@ RULES = (
         Code.DECAY_UNFINISHED,
         "warning",
         "A decay, or a cycle, ends the run above half the peak and short of its floor. Or the"
-        " schedule is too long by what a wrong clock explains, such as A or W times. Or the floor"
+        " schedule is too long by a factor such as A or W that a wrong unit explains. Or the floor"
         " is not below the peak",
         stops_high,
         find_at_any_length=floor_not_below_peak,

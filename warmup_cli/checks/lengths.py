@@ -48,19 +48,19 @@ def _wrong_clocks(scheduled: ScheduledRun) -> Iterator[WrongClock]:
     clock, run = scheduled.timeline.clock, scheduled.run
     total, accum, world = run.total, run.sizes.accum, run.sizes.world_size
     if clock.interval != "step":
-        cause = "it is sized in steps but ticks by epochs"
+        cause = "it is sized in steps but stepped once an epoch"
         yield WrongClock(total, cause, skews_warmup=True, right_interval="step")
     if clock.per_call > 1:
         yield WrongClock(
             clock.ticks_in(total) / clock.per_call,
-            f"under {run.trainer.name} its clock runs {clock.per_call} times too fast"
+            f"under {run.trainer.name} it advances {clock.per_call} times an update"
             f" (x {run.trainer.stepping.ticks_per_step.formula})",
             skews_warmup=True,
         )
     if clock.interval != "step":
         return
     if run.epochs and run.sizes.per_epoch > 1:
-        cause = "it is sized in epochs but ticks each step"
+        cause = "it is sized in epochs but stepped after every update"
         yield WrongClock(float(run.epochs), cause, skews_warmup=True, right_interval="epoch")
         if run.epochs > 1:
             yield WrongClock(float(run.sizes.per_epoch), "it is sized for one epoch")
@@ -120,7 +120,7 @@ def _why_short(scheduled: ScheduledRun, length: float, ticks: float) -> str:
     times = round(ticks / length)
     if 1 < times <= _MOST_TICKS_A_STEP and math.isclose(length * times, ticks, rel_tol=0.01):
         return (
-            f"it is sized for 1/{times} of the run, or ticks {times} times a step (x W under"
+            f"it is sized for 1/{times} of the run, or stepped {times} times an update (x W under"
             " Accelerate, or x A)"
         )
     return ""

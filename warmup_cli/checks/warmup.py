@@ -88,7 +88,7 @@ def _shorter_warmup(scheduled: ScheduledRun) -> Iterator[Fix]:
     why = otherwise = ""
     by_step = []
     if clock.interval != "step":
-        why = f"it ticks by epochs, so its warmup of {curve.warmup:,.6g} is in epochs"
+        why = f"it is stepped once an epoch, so its warmup of {curve.warmup:,.6g} is in epochs"
         by_step = [tick_each(scheduled, "step", why)]
         if not scheduled.bound.is_typed(Role.LENGTH):  # else that is in epochs too
             otherwise = str(tick_each(scheduled, "step"))

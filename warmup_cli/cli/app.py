@@ -7,6 +7,7 @@ import typer
 from .. import __version__
 from .check import check
 from .curve import curve
+from .help import GroupedCommand
 from .options import takes_run
 from .plan import plan
 from .schedules import schedules
@@ -40,7 +41,8 @@ def root(
       warmup-cli plan --N 403733 --B 16 --A 8 --E 120 --W 4
       warmup-cli curve --sched cosine
       warmup-cli sweep --N 52002 --B 4 --E 3 --W 1,2,4,8 --global-batch 128
-      warmup-cli check train.yaml --N 52002 --W 8
+      warmup-cli check finetune.sh --N 52002
+      warmup-cli check out/
 
     Steps, warmup and learning rate of a training run, as the real trainer will count them.
     """
@@ -48,12 +50,14 @@ def root(
         print(context.get_help())
 
 
-app.command(short_help="How many iterations, steps and warmup steps?")(takes_run(plan))
-app.command(short_help="What is the LR at each step?")(takes_run(curve))
-app.command(short_help="The plan for every combination of several values.")(
-    takes_run(sweep, refuses_repeats=True)
-)
-app.command(short_help="Is anything wrong, and did the real run follow the plan?")(
-    takes_run(check, several_configs=True)
-)
+_COMMANDS = {
+    "How many iterations, steps and warmup steps?": takes_run(plan),
+    "What is the LR at each step?": takes_run(curve),
+    "The plan for every combination of several values.": takes_run(sweep, refuses_repeats=True),
+    "Is anything wrong with a script, a config or a finished run?": takes_run(
+        check, several_configs=True
+    ),
+}
+for question, command in _COMMANDS.items():
+    app.command(short_help=question, cls=GroupedCommand)(command)
 app.command(short_help="Which schedules exist, and with which arguments?")(schedules)

@@ -97,7 +97,7 @@ def takes_run(
     command: Callable[..., int], several_configs: bool = False, refuses_repeats: bool = False
 ) -> Callable[..., int]:
     """Typer has no option groups: spread a command's first parameter into the shared options."""
-    metavar = "FILE_OR_FOLDER..." if several_configs else "FILE"
+    metavar = "FILE_OR_FOLDER" if several_configs else "FILE"
     argument = typer.Argument(metavar=metavar, show_default=False, help=_CONFIG)
     repeatable = OPTIONS.values() if refuses_repeats else [Fields.sched, Fields.ignore]
     _, *own = inspect.signature(command).parameters.values()

@@ -110,7 +110,7 @@ def _still_rising(scheduled: ScheduledRun, log: Log) -> Cause | None:
 def _other_clocks(scheduled: ScheduledRun, log: Log) -> Iterator[tuple[Clock, Cause]]:
     sizes, planned = scheduled.run.sizes, scheduled.timeline.clock
     if planned.interval != "step":
-        text = "The scheduler ticked at every step, not once an epoch."
+        text = "The scheduler was stepped after every update, not once an epoch."
         edit = option(scheduled, Fields.interval).set("step")
         yield (
             Clock(),
@@ -119,7 +119,7 @@ def _other_clocks(scheduled: ScheduledRun, log: Log) -> Iterator[tuple[Clock, Ca
         return
     each_step = advise("call its step() after every optimizer step")
     if per_epoch := sizes.per_epoch or log.steps_per_epoch:
-        text = "The scheduler ticked once an epoch, not at every step."
+        text = "The scheduler was stepped once an epoch, not after every update."
         yield EpochClock(1, per_epoch), Cause(text, each_step)
     if not any(phase.name == DECAY for phase in scheduled.timeline.curve.phases):
         return  # without a decay, another speed cannot be told from another warmup
@@ -127,7 +127,7 @@ def _other_clocks(scheduled: ScheduledRun, log: Log) -> Iterator[tuple[Clock, Ca
         {sizes.world_size, sizes.accum, sizes.world_size * sizes.accum, *range(2, 65)} - {1}
     ):
         yield Clock(planned.per_call * factor), _too_fast(scheduled, factor, scheduled.warmup)
-        text = f"The scheduler ticked once in {factor} steps: its clock is too slow."
+        text = f"The scheduler was stepped only once in {factor} updates."
         yield EpochClock(planned.per_call, factor), Cause(text, each_step)
 
 
@@ -136,15 +136,15 @@ def _too_fast(scheduled: ScheduledRun, factor: int, warmup: int) -> Cause:
     per_process, per_batch = "once per process (x W), as under Accelerate", "once per batch (x A)"
     known = {sizes.accum: per_batch, sizes.world_size: per_process}
     how = (
-        f"it ticked {known[factor]}"
+        f"it was stepped {known[factor]}"
         if factor in known
         else f"look for a step() {per_process}, {per_batch}, or called twice"
     )
     return Cause(
-        f"The scheduler's clock ran {factor} times too fast and was spent by step"
+        f"The schedule ran {factor} times too fast and was spent by step"
         f" {total // factor:,} of {total:,}: {how}.",
         advise(
-            "step it once per optimizer step; or keep that clock, and give it"
+            "step it once per optimizer step; or keep it so, and give it"
             f" num_training_steps={total * factor} and num_warmup_steps={warmup * factor}"
         ),
     )

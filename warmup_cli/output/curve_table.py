@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from ..core.errors import InputError
 from ..planning.scheduled import ScheduledRun
 from ..settings.fields import Fields
+from ..wording import counted
 from .curve_data import Column
 from .plan_table import figure, ticking
 from .terminal import Line, grid, prose, width
@@ -67,7 +68,7 @@ def curve_lines(
 
 
 def _summary(runs: Sequence[ScheduledRun]) -> str:
-    parts = [f"{runs[0].run.total:,} steps"]
+    parts = [counted(runs[0].run.total, "step")]
     if len({scheduled.warmup for scheduled in runs}) == 1:
         parts.append(f"warmup {runs[0].warmup:,}")
     if len({scheduled.timeline.curve.peak for scheduled in runs}) == 1:

@@ -172,7 +172,7 @@ def _of_schedule(scheduled: ScheduledRun) -> Iterator[str]:
     if scheduled.clock and plan.scheduler_steps != run.total:
         yield (
             f"scheduler: {ticking(scheduled)}, so {run.total} steps are {plan.scheduler_steps}"
-            f" ticks, and {plan.warmup} of warmup are {plan.scheduler_warmup}"
+            f" of its own, and {plan.warmup} of warmup are {plan.scheduler_warmup}"
         )
 
 

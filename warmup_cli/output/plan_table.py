@@ -104,4 +104,4 @@ def ticking(scheduled: ScheduledRun) -> str:
     if clock.interval == "fraction":
         return "it counts in epochs"
     times = "once" if clock.per_call == 1 else f"{clock.per_call:,} times"
-    return f"it ticks {times} {'an epoch' if clock.interval == 'epoch' else 'a step'}"
+    return f"it advances {times} {'an epoch' if clock.interval == 'epoch' else 'a step'}"

@@ -50,7 +50,7 @@ def _verdict(report: Report, setup: Setup | None) -> str:
 def _summary(scheduled: ScheduledRun) -> str:
     """Names W, which no config states and users forget."""
     run, settings = scheduled.run, scheduled.settings
-    steps, schedule = f"{run.total:,} steps", scheduled.timeline.name
+    steps, schedule = counted(run.total, "step"), scheduled.timeline.name
     if settings.origin(Fields.iters_per_epoch).via is Via.LOG and run.sizes.per_epoch == 1:
         steps = f"{run.total:,} epochs"
     if settings.known(Fields.samples) and not settings.why_unknown(Fields.world_size):

@@ -23,8 +23,8 @@ _HEADS = {
     "opt_steps_per_epoch": "steps/ep",
     "total_steps": "steps",
     "warmup": "warmup",
-    "scheduler_steps": "ticks",
-    "scheduler_warmup": "w.ticks",
+    "scheduler_steps": "sched.steps",
+    "scheduler_warmup": "sched.warmup",
     "lr": "lr",
 }
 COLUMNS = (*_INPUTS, *FIELDS)
@@ -68,7 +68,7 @@ def sweep_lines(cells: Sequence[Cell]) -> list[Line]:
     texts = {_HEADS[name]: _figures(values, name == "lr") for name, values in shown.items()}
     pairs = zip(by_column["warmup"], by_column["total_steps"], strict=True)
     texts["share"] = ["-" if warmup is None else percent(warmup, total) for warmup, total in pairs]
-    heads = sorted(texts, key=lambda head: head in ("ticks", "w.ticks", "lr"))
+    heads = sorted(texts, key=lambda head: head in ("sched.steps", "sched.warmup", "lr"))
     room = width()
     # What never changes goes first in a narrow terminal, then what follows from the rest.
     spare = [head for head in "BAWE" if head in texts and len(set(texts[head])) == 1]

@@ -77,7 +77,7 @@ def _odd_warmup(scheduled: ScheduledRun) -> Iterator[str]:
     curve, interval = timeline.curve, timeline.clock.interval
     if scheduled.settings.warmup and interval == "epoch" and scheduled.warmup > asked:
         yield (
-            f"{timeline.name} ticks by epochs, so {plain(asked):,} steps of warmup become"
+            f"{timeline.name} counts epochs, so {plain(asked):,} steps of warmup become"
             f" {scheduled.warmup:,}"
         )
     if interval == "step" and 0 < (scheduled.bound.value(Role.WARMUP) or 0) < 1:
@@ -94,13 +94,13 @@ def _odd_turns(scheduled: ScheduledRun) -> Iterator[str]:
     timeline, bound, run = scheduled.timeline, scheduled.bound, scheduled.run
     milestones = [] if bound.spec.is_own else bound.value(Role.MILESTONES) or []
     if any(0 < each < 1 for each in milestones):
-        yield f"{timeline.name} counts its milestones in ticks, not in shares of the run"
+        yield f"{timeline.name} counts its milestones in steps or epochs, not in shares of the run"
     turns = next((each.turns for each in timeline.curve.phases if each.turns), None)
     if turns is None or scheduled.length_is_a_guess or not math.isfinite(turns.tick(1)):
         return
     clock, epochs = timeline.clock, run.epochs or 0
     if turns.name == DROP and turns.passed(clock.tick(run.total - 1)) <= 0:
-        by_epoch = "" if clock.interval == "step" else ": it ticks by epochs"
+        by_epoch = "" if clock.interval == "step" else ": it is stepped once an epoch"
         first = clock.first_step(turns.tick(1))
         yield f"the run ends before the first drop, at step {first:,}{by_epoch}"
     if bound.spec.is_own or clock.interval != "step" or epochs < 2:

@@ -127,7 +127,7 @@ def lay_schedule(settings: Settings) -> ScheduledRun:
     if curve.noise and ticking.interval == "fraction":
         raise InputError(
             f"{option(Fields.interval)} fraction: {spec.name} raises, as its noise needs whole"
-            " ticks"
+            " epochs"
         )
     return ScheduledRun(
         settings=settings,

@@ -135,7 +135,7 @@ class Fields:
         ("step", "epoch", "fraction"),
         "--interval",
         metavar="WHEN",
-        help="When a library scheduler ticks: step, epoch or fraction.",
+        help="When scheduler.step() is called: after each step, each epoch, or with a fraction.",
     )
 
     ignore = Field(codes, "--ignore", metavar="CODES", help="Drop these findings: CODE[,CODE].")

@@ -18,7 +18,7 @@ def _held_when_spent(curve: Curve) -> Curve:
 TRAINERS = (
     TORCH._replace(
         name="accelerate",
-        note="A prepared scheduler ticks W times a step: give it T * W and warmup * W.",
+        note="A prepared scheduler advances W times a step: give it T * W and warmup * W.",
         counting=Counting(iters_dropping_last=DROP_LAST_ROUND),
         stepping=Stepping(
             ticks_per_step=Rule("W", lambda run: run.world_size), drive=_held_when_spent

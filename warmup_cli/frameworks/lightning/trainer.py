@@ -9,7 +9,7 @@ from ..trainer import Stepping, Trainer
 TRAINERS = (
     Trainer(
         "lightning",
-        note="Training stops at max_epochs or max_steps, whichever comes first. Lightning ticks a"
+        note="Training stops at max_epochs or max_steps, whichever comes first. Lightning steps a"
         " scheduler once an epoch, unless its interval is set to step.",
         syntax=PYTHON,
         keys=(

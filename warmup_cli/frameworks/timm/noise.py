@@ -47,7 +47,7 @@ def noise(
         if tick == 0 or not first <= tick < end:
             return 1.0
         if not isinstance(tick, int):
-            raise InputError(f"timm raises at tick {tick}: noise_range_t needs whole ticks")
+            raise InputError(f"timm raises at {tick}: noise_range_t needs a whole step or epoch")
         return 1 + next(z * std for z in _normals(seed + tick) if abs(z * std) < pct)
 
     return factor

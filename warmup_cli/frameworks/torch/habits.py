@@ -26,7 +26,7 @@ class Habits(NamedTuple):
             stepping = Stepping(Rule("A", lambda run: run.accum), each_batch=True)
         return trainer._replace(
             note="The script's own loop decides what becomes of an epoch's leftover batches, and"
-            " when the scheduler ticks.",
+            " when the scheduler is stepped.",
             counting=trainer.counting._replace(per_epoch=self.per_epoch, total=total),
             stepping=stepping._replace(first_tick=self.first_tick),
             with_max_steps=min,

@@ -215,7 +215,7 @@ def _read_clock(
     site = events[0].site
     _, accelerator = unprepared(events[0].call.receiver or events[0].call, found.solver)
     if accelerator and isinstance(clock, BatchClock):
-        raise Unclear("ticks for each batch and each process")
+        raise Unclear("advances for each batch and each process")
     found.data[keys.INTERVAL.name] = clock.interval
     found.written[keys.INTERVAL.name,] = Written(f"{site.callee}()", keys.PLACEMENT, site.place)
     return habits._replace(
@@ -240,4 +240,4 @@ def _clock_of(
     for clock in clocks if performance.was_stepped else ():
         if all(abs(clock.tick(step) - tick) < 1e-9 for step, tick in enumerate(performance.ticks)):
             return clock
-    raise Unclear("ticks in a pattern that is not known here")
+    raise Unclear("comes in a pattern that is not known here")

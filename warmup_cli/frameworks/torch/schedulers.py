@@ -69,7 +69,7 @@ def warm_restarts(
     eta_min: Floor = 0.0,
     last_epoch: Resume = -1,
 ) -> Curve:
-    """cosine cycles of T_0 * T_mult^i ticks, from lr to eta_min"""
+    """cosine cycles of T_0 * T_mult^i steps, from lr to eta_min"""
     # step() counts whole cycles; step(epoch), which alone gives floats, takes a logarithm.
     layout = cycles.growing(T_0, T_mult, counted=(int,))
     falling = cycles.restarts(layout, phases.cosine_down, lambda cycle: (optimizer, eta_min))
@@ -202,7 +202,7 @@ def constant(
     total_iters: Iters = 5,
     last_epoch: Resume = -1,
 ) -> Curve:
-    """lr * factor for total_iters ticks, then lr"""
+    """lr * factor for total_iters steps, then lr"""
     low = optimizer * factor
     if not total_iters or factor == 1:
         return Curve((level(HOLD, 0, low),), low or optimizer)
@@ -224,7 +224,7 @@ def sequential(
     milestones: Annotated[list[int], Accepts(list_of(whole))],
     last_epoch: Resume = -1,
 ) -> Curve:
-    """each scheduler from its milestone on, starting at its own tick 0"""
+    """each scheduler from its milestone on, starting at its own step 0"""
     if milestones != sorted(milestones):
         raise InputError("milestones must not decrease")
     joined: list[Phase] = []
