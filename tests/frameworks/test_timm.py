@@ -1,5 +1,7 @@
 """timm's args.yaml. On 1000 rows, a batch of 100 makes 10 steps an epoch."""
 
+import math
+
 import pytest
 import yaml
 
@@ -20,7 +22,9 @@ BASE = TIMM | {"batch_size": 100, "lr_base_size": 400}
     case(
         "step has no cooldown", "sched: step, cooldown_epochs: 20", total_steps=1000, no_note="add"
     ),
-    case("tanh has", "sched: tanh, cooldown_epochs: 20", total_steps=1200, curve_error="tanh"),
+    case("tanh has", "sched: tanh, cooldown_epochs: 20", total_steps=1200),
+    case("wsd has, but no cycles", "sched: wsd, cooldown_epochs: 9, lr_cycle_limit: 2", epochs=109),
+    case("rsqrt with a prefix", "sched: rsqrt, warmup_prefix: true", epochs=105),
     case("cycles", "lr_cycle_limit: 3, lr_cycle_mul: 2", epochs=700),
     case("cycles on updates", "lr_cycle_limit: 3, sched_on_updates: true", epochs=300),
     case(
@@ -86,6 +90,48 @@ OF_0_4 = "log_interval: 50, lr_cycle_mul: 1, lr_cycle_limit: 2, decay_rate: 0.3"
     case("restart in 0.4", OF_0_4, lrs={1000: 0.3}),
     case("restart since", f"{OF_0_4}, lr_cycle_decay: 0.4", lrs={1000: 0.4}),
     case("poly", "sched: poly, decay_rate: 2", lrs={500: 0.25}),
+    case("tanh", "sched: tanh, lr_k_decay: 2", lrs={700: 0.5, 800: (1 - math.tanh(1)) / 2}),
+    case(
+        "tanh's warmup aims at its decay",
+        "sched: tanh, warmup_epochs: 70, warmup_lr: 0",
+        lrs={350: 0.25, 700: 0.5},
+    ),
+    case("tanh in 0.4", f"sched: tanh, {OF_0_4}", curve_error="0.4's tanh"),
+    case("wsd", "sched: wsd", lrs={800: 1, 850: 0.5}),
+    case(
+        "wsd's share leaves out the warmup", "sched: wsd, warmup_epochs: 20", lrs={840: 1, 880: 0.5}
+    ),
+    case(
+        "wsd after a prefix",
+        "sched: wsd, warmup_epochs: 20, warmup_prefix: true",
+        lrs={1000: 1, 1050: 0.5},
+    ),
+    case(
+        "wsd by updates",
+        "sched: wsd, decay_epochs: 2.5, lr_decay_fn: linear, min_lr: 0.5, sched_on_updates: true",
+        lrs={975: 1, 980: 0.9},
+    ),
+    case("rsqrt", "sched: rsqrt, warmup_epochs: 10", lrs={400: 0.5, 900: 10 / 18 / 3}),
+    case(
+        "rsqrt's timescale is in epochs",
+        "sched: rsqrt, lr_stable_timescale: 2, sched_on_updates: true",
+        lrs={60: 0.5},
+    ),
+    case(
+        "wsd with part of an epoch",
+        "sched: wsd, warmup_epochs: 0.5, sched_on_updates: true",
+        curve_error="not whole",
+    ),
+    case("rsqrt without one", "sched: rsqrt", curve_error="stable_timescale"),
+    case("too long a decay", "sched: wsd, decay_epochs: 101", curve_error="refuses decay_epochs"),
+    case(
+        "an unknown decay", "sched: wsd, lr_decay_fn: cosin", curve_error=("lr_decay_fn", "cosine")
+    ),
+    case(
+        "rsqrt meets its floor",
+        "sched: rsqrt, warmup_epochs: 1, min_lr: 0.5",
+        finding=("ends-early", "step 40 ", "min_lr: 0"),
+    ),
     case("step", "sched: step", lrs={899: 1, 900: 0.1}),
     case(
         "step by updates",
@@ -109,6 +155,40 @@ OF_0_4 = "log_interval: 50, lr_cycle_mul: 1, lr_cycle_limit: 2, decay_rate: 0.3"
 )
 def test_schedules(expect, keys, options, expected):
     expect(BASE | {"lr": 1, "warmup_epochs": 0}, keys, options, expected)
+
+
+@cases(
+    case("tanh", "sched: tanh", printed="sched: tanh, epochs: 100"),
+    case(
+        "wsd", "sched: wsd, decay_epochs: 90", printed="sched: wsd, epochs: 100, decay_epochs: 90"
+    ),
+    case("rsqrt", "sched: rsqrt", printed="sched: rsqrt, decay_epochs: 19, lr_decay_fn: null"),
+    case(
+        "our own wsd",
+        "",
+        "--sched wsd",
+        printed="sched: wsd, decay_epochs: 20, lr_decay_fn: linear, sched_on_updates: true",
+    ),
+)
+def test_printed_keys(expect, keys, options, expected):
+    expect(BASE, keys, options, expected)
+
+
+@cases(
+    case(
+        "wsd fills the run", "", "--sched 'WSDLRScheduler(decay_t=40, warmup_t=9)'", lrs={700: 0.5}
+    ),
+    case("its decay must fit", "", "--sched 'WSDLRScheduler(10, 11)'", error="decay_t"),
+    case("tanh's bounds", "", "--sched 'TanhLRScheduler(lb=3)'", error="lb must be below ub"),
+    case(
+        "wsd's length leaves out the warmup",
+        "",
+        "--sched 'WSDLRScheduler(50, 10, warmup_t=10)'",
+        finding=("ends-early", "t_initial=90"),
+    ),
+)
+def test_pasted_calls(expect, keys, options, expected):
+    expect({}, keys, f"{options} --B 100 --E 100 --lr 1", expected)
 
 
 @pytest.mark.parametrize(

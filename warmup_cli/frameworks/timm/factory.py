@@ -1,7 +1,7 @@
 """What create_scheduler_v2 makes of args.yaml: a scheduler, and epochs beyond `epochs`."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...core.errors import UnknownLength
@@ -18,53 +18,18 @@ from ...wording import shown, suggestion
 from ..keys import Key
 from ..recipe import Recipe, is_on
 from ..run import Run, count_run
+from .scheduler_keys import (
+    COSINE_OF_0_4,
+    CYCLE_LIMIT,
+    CYCLE_MUL,
+    DECAY_LENGTH,
+    DECAY_SHARE,
+    OF_EVERY_SCHEDULER,
+    SCHEDULERS,
+    TIMESCALE,
+)
 from .schedulers import cycles_length
 from .trainer import EPOCHS, ON_UPDATES, WARMUP
-
-
-class _Scheduler(NamedTuple):
-    name: str
-    keys: Mapping[str, Key]  # by argument
-
-    @property
-    def has_cycles(self) -> bool:
-        return "decay_t" not in self.keys
-
-
-_RATE = Key("decay_rate", default=0.1)
-_PERIOD = Key("decay_epochs", default=90, unit=Unit.EPOCHS)
-_MUL = Key("lr_cycle_mul", default=1.0)
-_LIMIT = Key("lr_cycle_limit", default=1)
-_CYCLES = {
-    "cycle_mul": _MUL,
-    "cycle_decay": Key("lr_cycle_decay", default=0.5),
-    "cycle_limit": _LIMIT,
-    "k_decay": Key("lr_k_decay", default=1.0),
-}
-OF_EVERY_SCHEDULER = {
-    "noise_pct": Key("lr_noise_pct", default=0.67),
-    "noise_std": Key("lr_noise_std", default=1.0),
-    "noise_seed": Key("seed", default=42),
-    "warmup_prefix": Key("warmup_prefix", default=False),
-}
-SCHEDULERS = {
-    "cosine": _Scheduler("timm.CosineLRScheduler", _CYCLES),
-    "poly": _Scheduler("timm.PolyLRScheduler", {**_CYCLES, "power": _RATE}),
-    "step": _Scheduler("timm.StepLRScheduler", {"decay_t": _PERIOD, "decay_rate": _RATE}),
-    "multistep": _Scheduler(
-        "timm.MultiStepLRScheduler",
-        {
-            "decay_t": Key("decay_milestones", default=[90, 180, 270], unit=Unit.EPOCHS),
-            "decay_rate": _RATE,
-        },
-    ),
-    "constant": _Scheduler("timm.StepLRScheduler", {"decay_t": _PERIOD}),
-}
-# Each with a scheduler whose run it lengthens in the same way.
-_NOT_MODELLED = {"tanh": "cosine", "wsd": "constant", "rsqrt": "constant"}
-COSINE_OF_0_4 = _Scheduler(
-    "timm_legacy.CosineLRScheduler", {"t_mul": _MUL, "cycle_limit": _LIMIT, "decay_rate": _RATE}
-)
 
 
 class _Timing(NamedTuple):
@@ -110,15 +75,15 @@ class _Factory:
         self.source = source
         self.name = name
         # A dump from 0.4 has every key of its day, and none of the later ones.
-        is_of_0_4 = (
+        self.is_of_0_4 = (
             source.has("log_interval")
-            and source.has(_MUL.name)
+            and source.has(CYCLE_MUL.name)
             and not source.has("lr_cycle_decay")
         )
-        self.scheduler = SCHEDULERS.get(_NOT_MODELLED.get(name, name), SCHEDULERS["constant"])
-        if name == "cosine" and is_of_0_4:
+        self.scheduler = SCHEDULERS.get(name, SCHEDULERS["constant"])
+        if name == "cosine" and self.is_of_0_4:
             self.scheduler = COSINE_OF_0_4
-        has_cooldown = self.scheduler.has_cycles or name in _NOT_MODELLED
+        has_cooldown = self.scheduler.has_cooldown
         self.cooldown = source.read("cooldown_epochs", count_or_zero, 0) if has_cooldown else 0
 
     def _timing(self, settings: Settings) -> _Timing:
@@ -148,8 +113,8 @@ class _Factory:
         origin = source.origin("sched")
         if self.name == "plateau":
             return Unknown(f"{origin.place}: plateau depends on the loss")
-        if self.name in _NOT_MODELLED:
-            return Unknown(f"{origin.place}: the curve of timm's {self.name} is not known here")
+        if self.name == "tanh" and self.is_of_0_4:
+            return Unknown(f"{origin.place}: the curve of timm 0.4's tanh is not known here")
         if self.name not in SCHEDULERS:
             hint = suggestion(self.name, SCHEDULERS)
             raise Rejected(f"timm has no sched {shown(self.name)}; {hint}", origin)
@@ -164,6 +129,9 @@ class _Factory:
         arguments["t_in_epochs"] = timing.in_epochs
         if self.scheduler.has_cycles:
             arguments["t_initial"] = plain(timing.epochs * ticks)
+        elif self.scheduler.stable_fn:
+            arguments |= self._stable_and_decay(timing, is_on(source, "warmup_prefix"))
+            del arguments["warmup_prefix"], keys["warmup_prefix"]
         else:
             label = source.label(keys["decay_t"].name)
             arguments["decay_t"] = _scaled(arguments["decay_t"], ticks, label)
@@ -182,6 +150,30 @@ class _Factory:
         origins = {argument: source.origin(key.name, key.unit) for argument, key in keys.items()}
         return Call(self.scheduler.name, keywords=arguments, origins=origins)
 
+    def _stable_and_decay(self, timing: _Timing, is_prefixed: bool) -> dict[str, object]:
+        """The warmup always comes first here: warmup_prefix only adds it to the epochs."""
+        source, ticks = self.source, timing.ticks_per_epoch
+        if timing.warmup_epochs % 1 and source.read(WARMUP.name, amount_or_zero, 0) % 1:
+            raise Rejected(
+                f"timm refuses a {WARMUP.name} that is not whole: {self.name} then gives train.py a"
+                " float for its number of epochs",
+                source.origin(WARMUP.name),
+            )
+        length = plain((timing.epochs - (0 if is_prefixed else timing.warmup_epochs)) * ticks)
+        stated = float(source.read(DECAY_LENGTH.name, amount_or_zero, DECAY_SHARE))
+        decay = round(stated * (length if stated < 1 else plain(ticks)))
+        if not 0 < decay <= length:
+            raise Rejected(
+                f"timm refuses {DECAY_LENGTH.name}: a decay of {decay:,} must be above 0 and fit in"
+                f" the {max(0, length):,} {'epochs' if timing.in_epochs else 'steps'} after warmup",
+                source.origin(DECAY_LENGTH.name),
+            )
+        arguments = {"t_initial": length, "decay_t": decay, "stable_fn": self.scheduler.stable_fn}
+        if "stable_timescale" in self.scheduler.keys and source.has(TIMESCALE.name):
+            epochs = literal(source.get(TIMESCALE.name))
+            arguments["stable_timescale"] = _scaled(epochs, ticks, source.label(TIMESCALE.name))
+        return arguments
+
     def added_epochs(self, settings: Settings) -> Exact:
         """train.py runs every cycle, then the cooldown; a prefixed warmup comes on top."""
         source, timing = self.source, self._timing(settings)
@@ -190,8 +182,8 @@ class _Factory:
         total, ticks = timing.epochs, timing.ticks_per_epoch
         if self.scheduler.has_cycles:
             mul, limit = (
-                source.read(_MUL.name, amount, 1),
-                source.read(_LIMIT.name, count_or_zero, 1),
+                source.read(CYCLE_MUL.name, amount, 1),
+                source.read(CYCLE_LIMIT.name, count_or_zero, 1),
             )
             cycles = cycles_length(plain(timing.epochs * ticks), float(mul), limit)
             total = ratio(count(cycles, source.label("the length of lr_cycle_limit cycles")), ticks)

@@ -1,9 +1,10 @@
 """A planned curve in the keys of timm's train.py."""
 
+import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ...core.exact import plain, ratio
+from ...core.exact import Exact, plain, ratio
 from ...schedules.arguments import Role
 from ...schedules.binding import Bound
 from ...settings.quantities import literal
@@ -11,7 +12,7 @@ from ...sources.values import Unit
 from ..keys import Key, Outline
 from ..printing import Printing, Shape, Values
 from .config import READER
-from .factory import COSINE_OF_0_4, OF_EVERY_SCHEDULER, SCHEDULERS
+from .scheduler_keys import COSINE_OF_0_4, DECAY_FN, DECAY_LENGTH, OF_EVERY_SCHEDULER, SCHEDULERS
 from .trainer import EPOCHS, MIN_LR, ON_UPDATES, WARMUP, WARMUP_LR
 
 # What leaves a schedule plain. Such a key is printed only to undo a file's other value.
@@ -28,18 +29,22 @@ _PLAIN: Values = {
 def _offers(plan: Outline, shape: Shape) -> Iterator[Values]:
     for offer in (*_its_own(plan), *_lookalikes(plan, shape)):
         values = {**_PLAIN, **offer}
-        yield {key: value for key, value in values.items() if not _goes_unsaid(key, value, plan)}
+        defaults = {key.name: key.default for key in _arguments_keys(str(offer["sched"]))}
+        defaults |= _PLAIN
+        yield {
+            k: value for k, value in values.items() if not _goes_unsaid(k, value, defaults, plan)
+        }
 
 
-def _goes_unsaid(key: str, value: object, plan: Outline) -> bool:
-    defaults = {each.name: each.default for each in _arguments_keys()} | dict(_PLAIN)
+def _goes_unsaid(key: str, value: object, defaults: Values, plan: Outline) -> bool:
     in_file = literal(plan.source.get(key)) if plan.source else None
     return key in defaults and value == defaults[key] and in_file in (None, value)
 
 
-def _arguments_keys() -> Iterator[Key]:
-    for scheduler in SCHEDULERS.values():
-        yield from scheduler.keys.values()
+def _arguments_keys(sched: str) -> Iterator[Key]:
+    """A key's default can depend on the scheduler."""
+    if sched in SCHEDULERS:
+        yield from SCHEDULERS[sched].keys.values()
     yield from OF_EVERY_SCHEDULER.values()
 
 
@@ -48,6 +53,7 @@ def _its_own(plan: Outline) -> Iterator[Values]:
     for name, scheduler in (*SCHEDULERS.items(), ("cosine", COSINE_OF_0_4)):
         if bound and bound.spec.name == scheduler.name:
             keys = {**scheduler.keys, **(OF_EVERY_SCHEDULER if _is_noisy(bound) else {})}
+            keys = {argument: key for argument, key in keys.items() if argument in bound.arguments}
             yield {"sched": name, **_of_call(bound, keys, plan)}
 
 
@@ -61,7 +67,7 @@ def _of_call(bound: Bound, keys: Mapping[str, Key], plan: Outline) -> Values:
     def in_epochs(value: Any) -> object:
         if isinstance(value, list):
             return [in_epochs(item) for item in value]
-        return plain(value / ticks)
+        return value and plain(value / ticks)
 
     values = {
         key.name: in_epochs(bound.arguments[name])
@@ -70,6 +76,10 @@ def _of_call(bound: Bound, keys: Mapping[str, Key], plan: Outline) -> Values:
         for name, key in keys.items()
     }
     if length := bound.value(Role.LENGTH):
+        if "stable_fn" in bound.arguments:
+            decay = bound.arguments["decay_t"]
+            values[DECAY_LENGTH.name] = _decay_length(decay, length, ticks)
+            length += bound.value(Role.WARMUP)
         values |= {EPOCHS.name: in_epochs(length), "cooldown_epochs": plan.cooldown_epochs}
     if not _is_noisy(bound):
         values["lr_noise"] = None
@@ -80,6 +90,11 @@ def _of_call(bound: Bound, keys: Mapping[str, Key], plan: Outline) -> Values:
         "warmup_prefix": bound.value(Role.PREFIX),
         ON_UPDATES.name: plan.interval == "step",
     }
+
+
+def _decay_length(decay: float, after_warmup: float, ticks_per_epoch: Exact) -> float:
+    """In epochs, unless that is below 1 and would be read as a share."""
+    return plain(decay / ticks_per_epoch) if decay >= ticks_per_epoch else decay / after_warmup
 
 
 def _lookalikes(plan: Outline, shape: Shape) -> Iterator[Values]:
@@ -97,6 +112,14 @@ def _lookalikes(plan: Outline, shape: Shape) -> Iterator[Values]:
         yield {"sched": "cosine", **common, **timing}
         yield {"sched": "poly", "decay_rate": shape.power or 1.0, **common, **timing}
     yield {"sched": "constant" if warmup else "none", **common}
+    if (plan.warmup or 0) + 1 < shape.decay_start < plan.total:
+        decay, rest = plan.total - shape.decay_start, plan.total - (plan.warmup or 0)
+        lengths = {
+            WARMUP.name: math.ceil(warmup),  # wsd takes only whole epochs
+            DECAY_LENGTH.name: _decay_length(decay, rest, plan.per_epoch),
+        }
+        for name in ("linear", "cosine", "1-sqrt"):
+            yield {"sched": "wsd", **lengths, DECAY_FN.name: name, **common}
     if shape.drops:  # it drops one tick before each milestone
         late = 1 if plan.interval == "step" else plan.per_epoch
         milestones = [plain(ratio(step + late, plan.per_epoch)) for step in shape.drops]

@@ -1,12 +1,12 @@
 """timm.scheduler, from 0.5 on."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Annotated
 
 from ...core import cycles, phases
 from ...core.errors import InputError
-from ...core.phases import FLOOR, HOLD, Curve, Phase, Shape, Slip, after, level
+from ...core.phases import FAILURE, FLOOR, HOLD, Curve, Phase, Shape, Slip, after, level
 from ...schedules.arguments import (
     Accepts,
     Factor,
@@ -14,19 +14,23 @@ from ...schedules.arguments import (
     Ignored,
     InEpochs,
     Length,
+    Maybe,
     NonNegative,
     Positive,
     Prefix,
     Role,
     Start,
+    Targets,
     Warmup,
     Whole,
     list_of,
     non_negative,
     number,
+    one_of,
     positive,
 )
 from ...schedules.library import Library
+from . import stable_decay
 from .noise import noise
 
 LIBRARY = Library("timm", roots=("scheduler",), has_namesakes=True)
@@ -44,6 +48,7 @@ def _noise_range(value: object, name: str) -> object:
 
 NoiseRange = Annotated[float | list[float] | None, Accepts(_noise_range)]
 Seed = Annotated[int, Accepts(number("an int", lambda x: isinstance(x, int)))]
+Signed = Annotated[float, Accepts(number("a number", lambda x: True))]
 
 
 def overlaid(
@@ -180,6 +185,105 @@ def poly(
     return curve._replace(noise=noise(noise_range_t, noise_pct, noise_std, noise_seed))
 
 
+@LIBRARY.schedule("TanhLRScheduler")
+def tanh(
+    optimizer: float,
+    t_initial: Length,
+    lb: Signed = -7.0,
+    ub: Signed = 3.0,
+    lr_min: Floor = 0.0,
+    cycle_mul: Positive = 1.0,
+    cycle_decay: Factor = 1.0,
+    cycle_limit: Whole = 1,
+    warmup_t: Warmup = 0,
+    warmup_lr_init: Start = 0.0,
+    warmup_prefix: Prefix = False,
+    t_in_epochs: InEpochs = True,
+    noise_range_t: NoiseRange = None,
+    noise_pct: NonNegative = 0.67,
+    noise_std: NonNegative = 1.0,
+    noise_seed: Seed = 42,
+    initialize: Ignored = True,
+) -> Curve:
+    """timm's cosine cycles, with (1 - tanh(lb + (ub - lb) * x)) / 2 as the shape
+
+    Without warmup_prefix, the warmup rises to where the decay beneath it has come, not to lr.
+    """
+    if lb >= ub:
+        raise InputError("lb must be below ub")
+
+    def shape(x: float) -> float:
+        return (1 - math.tanh(lb + (ub - lb) * x)) / 2
+
+    origin = warmup_t if warmup_prefix else 0
+    length, rest = _decaying_cycles(
+        shape, optimizer, t_initial, lr_min, cycle_mul, cycle_decay, cycle_limit, origin, k=1
+    )
+    top = _lr_beneath(warmup_t, rest) if warmup_t and not warmup_prefix else optimizer
+    curve = overlaid(top, warmup_t, warmup_lr_init, length, *rest)._replace(peak=optimizer)
+    return curve._replace(noise=noise(noise_range_t, noise_pct, noise_std, noise_seed))
+
+
+def _lr_beneath(warmup: float, parts: list[Phase]) -> float:
+    beneath = phases.until(after(warmup), *parts)[-1]
+    if beneath.name == FAILURE:
+        raise InputError(f"it raises at once: by the end of warmup_t, {beneath.failure}")
+    try:
+        return beneath.lr(warmup)
+    except OverflowError:
+        raise InputError("cycle_decay makes the LR overflow within warmup_t") from None
+
+
+def _after_the_warmup(targets: Targets, given: Mapping[str, object]) -> float:
+    warmup = given.get("warmup_t")
+    return max(1, targets.length - (warmup if isinstance(warmup, int | float) else 0))
+
+
+@LIBRARY.schedule("WSDLRScheduler")
+def wsd(
+    optimizer: float,
+    t_initial: Annotated[float, Accepts(positive, roles=(Role.LENGTH,), fill=_after_the_warmup)],
+    decay_t: Positive,
+    lr_min: Floor = 0.0,
+    stable_fn: Annotated[str, one_of("constant", "rsqrt", "power")] = "constant",
+    stable_timescale: Maybe = None,
+    stable_power: Positive = 0.5,
+    decay_fn: Annotated[str, one_of(*stable_decay.DECAY_NAMES)] = "1-sqrt",
+    decay_power: Positive = 0.5,
+    decay_ratio: Annotated[float, Accepts(number("between 0 and 1", lambda x: 0 < x < 1))] = 0.1,
+    warmup_t: Warmup = 0,
+    warmup_lr_init: Start = 0.0,
+    t_in_epochs: InEpochs = True,
+    noise_range_t: NoiseRange = None,
+    noise_pct: NonNegative = 0.67,
+    noise_std: NonNegative = 1.0,
+    noise_seed: Seed = 42,
+    initialize: Ignored = True,
+) -> Curve:
+    """warmup, then t_initial more, of which the last decay_t fall to lr_min
+
+    The stable LR is lr, or with stable_fn lr / (1 + (t - w) / stable_timescale)^k, where k is 0.5
+    for rsqrt and stable_power for power. The timescale is w unless given.
+
+    At progress x the decay leaves a share of the way up to the stable LR: 1 - x (linear),
+    1 - sqrt(x), C(x), 1 - x^decay_power, or (r^x - r) / (1 - r) with r = decay_ratio (exp).
+    """
+    if decay_t > t_initial:
+        raise InputError("decay_t must be at most t_initial")
+    stable, floor = stable_decay.held(optimizer, lr_min)
+    if stable_fn != "constant":
+        timescale = warmup_t if stable_timescale is None else stable_timescale
+        if not timescale:
+            raise InputError(f"{stable_fn} needs a stable_timescale above 0, or else a warmup")
+        power = 0.5 if stable_fn == "rsqrt" else stable_power
+        stable, floor = stable_decay.sinking(optimizer, lr_min, timescale, power)
+    shape = stable_decay.decay_shape(decay_fn, decay_power, decay_ratio)
+    parts = stable_decay.decayed(stable, floor, shape, t_initial, decay_t)
+    rest = (phases.delayed(part, warmup_t) for part in parts)
+    curve = overlaid(optimizer, warmup_t, warmup_lr_init, warmup_t + t_initial, *rest)
+    return curve._replace(noise=noise(noise_range_t, noise_pct, noise_std, noise_seed))
+
+
 @LIBRARY.schedule("StepLRScheduler")
 def step(
     optimizer: float,
@@ -219,7 +323,7 @@ def multi_step(
     noise_seed: Seed = 42,
     initialize: Ignored = True,
 ) -> Curve:
-    """lr, times decay_rate one tick before each of decay_t
+    """lr, times decay_rate one step before each of decay_t
 
     They count from warmup's end, or from 0 with warmup_prefix=False.
     """
