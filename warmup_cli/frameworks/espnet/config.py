@@ -19,6 +19,12 @@ from .trainer import ACCUM, BATCH, BATCHING, EPOCHS, SPREAD_LAST_BATCH
 EACH_STEP = {
     "warmuplr": "espnet.WarmupLR",
     "noamlr": "espnet.NoamLR",
+    "cosineannealingwarmuprestarts": "espnet.CosineAnnealingWarmupRestarts",
+    "piecewiselinearwarmuplr": "espnet.PiecewiseLinearWarmupLR",
+    "exponentialdecaywarmup": "espnet.ExponentialDecayWarmup",
+    "tristagelr": "espnet.TristageLR",
+    "warmupsteplr": "espnet.WarmupStepLR",
+    "cycliclr": "torch.CyclicLR",
     "onecyclelr": "torch.OneCycleLR",
     "cosineannealingwarmrestarts": "torch.CosineAnnealingWarmRestarts",
 }
@@ -29,15 +35,6 @@ EACH_EPOCH = {
     "cosineannealinglr": "torch.CosineAnnealingLR",
 }
 _LOSS_DRIVEN = ("reducelronplateau", "warmupreducelronplateau")
-_NOT_MODELLED = (
-    "cosineannealingwarmuprestarts",
-    "cycliclr",
-    "exponentialdecaywarmup",
-    "lambdalr",
-    "piecewiselinearwarmuplr",
-    "tristagelr",
-    "warmupsteplr",
-)
 _SEVERAL_LOADERS = "multiple_iterator"
 _CAVEATS = (
     Caveat("use_deepspeed", Effect.OTHER_LOOP, "trains by deepspeed_config"),
@@ -80,7 +77,7 @@ def _read_scheduler(recipe: Recipe) -> None:
         use_scheduler(recipe, known[name])
     elif name in _LOSS_DRIVEN:
         use_scheduler(recipe, Unknown(f"{origin.place}: {name} depends on the loss"))
-    elif name in _NOT_MODELLED:
+    elif name == "lambdalr":
         use_scheduler(recipe, Unknown(f"{origin.place}: the curve of {name} is not known here"))
     else:
         why = f"{SCHEDULER} {shown(name)}; {suggestion(name, known)}"

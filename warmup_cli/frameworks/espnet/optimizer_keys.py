@@ -4,6 +4,7 @@ from ...core.errors import InputError
 from ...settings.fields import Fields
 from ...settings.layers import Beside, Derived
 from ...settings.merge import Settings
+from ...settings.quantities import literal
 from ...sources.values import Call, Unknown
 from ...wording import as_typed
 from ..keys import Key
@@ -12,6 +13,7 @@ from ..registry import CATALOG
 from .trainer import LR, WARMUP
 
 _DEFAULT_LRS = {"adam": 1e-3, "adamw": 1e-3, "adadelta": 1.0}
+_HANDED_TO_NUMPY = ("warmup_steps_list", "warmup_lr_list")
 SCHEDULER, ARGUMENTS = "scheduler", "scheduler_conf"
 
 
@@ -31,6 +33,16 @@ def _refuse_text(recipe: Recipe) -> None:
     raise recipe.rejects(LR.name, f"this {LR.name}, which YAML reads as text; write {number}")
 
 
+def _refuse_listed_text(recipe: Recipe, name: str) -> None:
+    key = f"{ARGUMENTS}.{name}"
+    items = recipe.source.get(key)
+    for item in items if isinstance(items, list) else ():
+        if isinstance(item, str) and isinstance(meant := literal(item), int | float):
+            raise recipe.rejects(
+                key, f"{key}, where YAML reads {item} as text; write {as_typed(meant)}"
+            )
+
+
 def use_scheduler(recipe: Recipe, schedule: str | Unknown | InputError) -> None:
     """`schedule` is what the file's `scheduler` stands for."""
     source = recipe.source
@@ -42,6 +54,8 @@ def use_scheduler(recipe: Recipe, schedule: str | Unknown | InputError) -> None:
         if isinstance(schedule, Unknown):
             return schedule
         kept = recipe.scheduler_arguments(ARGUMENTS)
+        for name in _HANDED_TO_NUMPY:
+            _refuse_listed_text(recipe, name)
         require_arguments(CATALOG.find(schedule, SCHEDULER), kept, source.origin(ARGUMENTS))
         if settings.outranks(Fields.warmup, Fields.sched):
             kept.pop("warmup_ratio", None)
