@@ -1,4 +1,4 @@
-"""The real trainers take what `--format config` prints, and must give the planned LRs."""
+"""The real trainers take a config, such as `--format config` prints, and must give our LRs."""
 
 import json
 from argparse import Namespace
@@ -7,7 +7,8 @@ import pytest
 import yaml
 
 import warmup_cli
-from tests.real.calls import Made
+from tests.real.dice import Dice, Made
+from warmup_cli.frameworks.espnet.config import EACH_EPOCH, EACH_STEP
 
 pytestmark = pytest.mark.live
 
@@ -85,16 +86,25 @@ def test_deepspeed(sched, more):
         ("step(at=['2ep', '3ep'])", {"warmup": 5}),
         ("CosineLRScheduler(2, cycle_limit=2, warmup_t=1)", {}),
         ("timm.StepLRScheduler(20, 0.5, t_in_epochs=False)", {}),
+        ("wsd", {"warmup": "1ep", "min_lr": 0.001}),
+        ("wsd(9, '1-sqrt')", {"warmup": "2ep"}),
+        ("TanhLRScheduler(2, cycle_limit=2, warmup_t=1)", {}),
+        ("WSDLRScheduler(decay_t=2, warmup_t=1, decay_fn='exp')", {}),
+        ("WSDLRScheduler(51, 7, 0, 'rsqrt', 34, warmup_t=17, t_in_epochs=False)", {}),
     ],
 )
 def test_timm(sched, more):
+    text, lrs = planned(sched, "timm", more)
+    assert lrs_of_timms_factory(yaml.safe_load(text)) == lrs
+
+
+def lrs_of_timms_factory(config):
     from timm.scheduler import create_scheduler_v2, scheduler_kwargs
 
     from tests.real.schedulers import optimizer_at
 
-    text, lrs = planned(sched, "timm", more)
     # train.py's own defaults, where they differ from its factory's.
-    config = {"lr_cycle_decay": 0.5, "decay_epochs": 90} | yaml.safe_load(text)
+    config = {"lr_cycle_decay": 0.5, "decay_epochs": None} | config
     updates, optimizer = -(-(RUN["N"] // RUN["B"]) // RUN["A"]), optimizer_at(config["lr"])
     arguments = scheduler_kwargs(Namespace(**config))
     scheduler, epochs = create_scheduler_v2(optimizer, **arguments, updates_per_epoch=updates)
@@ -104,7 +114,37 @@ def test_timm(sched, more):
         scheduler.step_update(step)
         if step % updates == 0:
             scheduler.step(step // updates)
-    assert real == lrs
+    return real
+
+
+@pytest.mark.parametrize("sched", ["cosine", "tanh", "wsd", "rsqrt", "step"])
+def test_timm_reads_a_config_as_we_do(tmp_path, random, sched):
+    for _ in range(60):
+        d, path = Dice(random), tmp_path / "args.yaml"
+        config = {"sched": sched, "lr": d.lr, "epochs": random.randint(3, 30)}
+        config |= {"batch_size": RUN["B"], "grad_accum_steps": RUN["A"]} | d.some(
+            warmup_epochs=d.pick(0, 1, 3),
+            warmup_prefix=d.pick(True, False),
+            sched_on_updates=d.pick(True, False),
+            cooldown_epochs=d.pick(0, 2),
+            min_lr=d.low(),
+            decay_epochs=d.pick(None, d.share(), 1, 2.5, 7),
+            lr_decay_fn=d.pick(None, "linear", "cosine", "power", "exp"),
+            lr_stable_timescale=d.pick(None, 0.5, 4),
+            lr_cycle_limit=d.pick(1, 2),
+            lr_cycle_mul=d.pick(1.0, 1.5),
+            lr_k_decay=d.pick(1.0, 2.0),
+            lr_noise=d.pick(None, None, [0.3, 0.8]),
+        )
+        path.write_text(yaml.safe_dump(config))
+        try:
+            real = lrs_of_timms_factory(config)
+        except ValueError:
+            with pytest.raises(warmup_cli.InputError):
+                warmup_cli.curve(config=path, N=RUN["N"])
+            continue
+        (lrs,) = warmup_cli.curve(config=path, N=RUN["N"], every=1).lrs.values()
+        assert lrs == pytest.approx(real, abs=1e-9 * d.lr, rel=0), config
 
 
 @pytest.mark.parametrize(
@@ -113,6 +153,14 @@ def test_timm(sched, more):
         ("espnet.WarmupLR", {"warmup": 9}),
         ("noam(64)", {"warmup": 9, "lr": None}),
         ("StepLR(opt, 2, 0.5)", {"interval": "epoch"}),
+        ("cosine", {"warmup": 9}),
+        ("exponential", {"warmup": 0}),
+        ("CosineAnnealingWarmupRestarts(opt, 20, 1.5, 0.03, 1e-5, 4, 0.5)", {}),
+        ("PiecewiseLinearWarmupLR(opt, [0, 4, 9], [0, 1e-5, 0.02])", {}),
+        ("ExponentialDecayWarmup(min_lr=1e-5, warm_from_zero=True)", {"warmup": 9}),
+        ("TristageLR(opt, 64, 0.2, 0.3)", {}),
+        ("WarmupStepLR(opt, 9, 16)", {}),
+        ("CyclicLR(opt, 0.001, 0.02, 10)", {}),
     ],
 )
 def test_espnets_schedulers(sched, more):
@@ -123,7 +171,7 @@ def test_espnets_schedulers(sched, more):
     config = yaml.safe_load(text)
     per_epoch = RUN["N"] // config["batch_size"] // config["accum_grad"]
     by_epoch = config["scheduler"] == "steplr"
-    made = Made("torch.StepLR" if by_epoch else "espnet.WarmupLR", config["scheduler_conf"])
+    made = Made((EACH_STEP | EACH_EPOCH)[config["scheduler"]], config["scheduler_conf"])
     ticks = lrs_of(made, config["optim_conf"]["lr"], per_epoch * config["max_epoch"])
     assert [ticks[n // per_epoch if by_epoch else n] for n in range(len(ticks))] == lrs
 

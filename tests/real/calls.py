@@ -55,6 +55,24 @@ def _timm_shared(d):
     return shared | d.pick({}, {}, noise)
 
 
+def _timm_wsd(d):
+    length, shared = d.steps(), _timm_shared(d)
+    shared.pop("warmup_prefix", None)
+    return (
+        {"t_initial": length, "decay_t": d.pick(length, d.share() * length, d.steps())}
+        | shared
+        | d.some(
+            lr_min=d.pick(d.low(), d.low(), d.lr * 2),
+            stable_fn=d.pick("constant", "rsqrt", "power"),
+            stable_timescale=d.pick(d.steps(), 0.3),
+            stable_power=d.pick(0.2, 1, 3.0),
+            decay_fn=d.pick("linear", "1-sqrt", "cosine", "power", "exp"),
+            decay_power=d.pick(0.3, 2),
+            decay_ratio=d.share(),
+        )
+    )
+
+
 def timm_calls(d):
     cycles = {"t_initial": d.steps(), **_timm_shared(d)} | d.some(
         lr_min=d.low(),
@@ -67,6 +85,9 @@ def timm_calls(d):
     return {
         "timm.CosineLRScheduler": cycles,
         "timm.PolyLRScheduler": cycles | d.some(power=d.pick(0.9, 1, 2)),
+        "timm.TanhLRScheduler": {name: value for name, value in cycles.items() if name != "k_decay"}
+        | d.some(lb=d.pick(-4, -0.5), ub=d.pick(0, 2.5)),
+        "timm.WSDLRScheduler": _timm_wsd(d),
         "timm.StepLRScheduler": {"decay_t": d.pick(d.steps(), 2.4), **stairs},
         "timm.MultiStepLRScheduler": {"decay_t": sorted([d.steps(0), d.steps()]), **stairs},
     }
@@ -115,7 +136,41 @@ def megatron_calls(d):
 
 def espnet_calls(d):
     warmup = d.some(warmup_steps=d.pick(1, d.steps(), d.steps() + 0.5))
-    return {"espnet.WarmupLR": warmup, "espnet.NoamLR": warmup | d.some(model_size=d.steps())}
+    cycle, rise = d.steps(), d.pick(0, 1, round(d.share() / 2, 3))
+    hold = (1 - rise) * d.pick(0, 1, d.share())
+    stages = {"warmup_ratio": rise, "hold_ratio": hold, "decay_ratio": 1 - rise - hold}
+    corners = sorted({d.pick(0, d.steps(), d.steps() - 0.5) for _ in range(3)} | {d.steps()})
+    points = {
+        "warmup_steps_list": corners,
+        "warmup_lr_list": [d.pick(d.low(), d.lr, d.lr * 2) for _ in corners],
+    }
+    return {
+        "espnet.WarmupLR": warmup,
+        "espnet.NoamLR": warmup | d.some(model_size=d.steps()),
+        "espnet.CosineAnnealingWarmupRestarts": {"first_cycle_steps": cycle}
+        | d.some(
+            cycle_mult=d.pick(0.5, 0.9, 1, 1.05, 1.5, 2),
+            max_lr=d.lr * 2,
+            min_lr=d.low(),
+            warmup_steps=d.random.randrange(cycle),
+            gamma=d.share(),
+        ),
+        "espnet.PiecewiseLinearWarmupLR": d.pick({}, points, points, points),
+        "espnet.ExponentialDecayWarmup": {
+            "max_lr": d.lr * 2,
+            "min_lr": d.lr * d.pick(2, d.share(), d.share() / 1000),
+            "total_steps": d.length,
+            **d.some(warmup_steps=d.pick(0, d.steps(), d.steps() - 0.5), warm_from_zero=True),
+        },
+        "espnet.TristageLR": d.pick({}, stages, stages)
+        | d.some(
+            max_steps=d.pick(d.length, d.steps() + 0.5),
+            init_lr_scale=d.pick(1, d.share()),
+            final_lr_scale=d.pick(1, d.share()),
+        ),
+        "espnet.WarmupStepLR": warmup
+        | d.some(steps_per_epoch=d.pick(1, d.steps()), step_size=d.pick(2, 5), gamma=d.share()),
+    }
 
 
 def wenet_calls(d):

@@ -26,7 +26,15 @@ BY_PATH = {
     "timm_legacy": ("TIMM_LEGACY_DIR", "timm/scheduler/__init__.py"),
     "wenet": ("WENET_DIR", "wenet/utils/scheduler.py"),
 }
-_ESPNET_MODULES = {"WarmupLR": "warmup_lr", "NoamLR": "noam_lr"}
+_ESPNET_MODULES = {
+    "WarmupLR": "warmup_lr",
+    "NoamLR": "noam_lr",
+    "CosineAnnealingWarmupRestarts": "cosine_anneal_warmup_restart",
+    "PiecewiseLinearWarmupLR": "piecewise_linear_warmup_lr",
+    "ExponentialDecayWarmup": "exponential_decay_warmup",
+    "TristageLR": "tristage_lr",
+    "WarmupStepLR": "warmup_step_lr",
+}
 
 
 class Unavailable(Exception):
