@@ -20,13 +20,15 @@ def schedules(
       warmup-cli schedules torch
       warmup-cli schedules OneCycleLR
 
-    List the schedules with their formulas, arguments and defaults.
+    List the schedules, a library's formulas, or one schedule's arguments.
     """
-    from ..output.catalog import details, listing
+    from ..output.catalog import details, formulas, library_of, names_by_library
 
-    specs = [spec for spec in CATALOG.every_spec() if name in (None, spec.library.prefix)]
-    if specs or name is None:
-        show(listing(specs))
+    if name is None:
+        show(names_by_library(CATALOG.every_spec()))
+        return 0
+    if specs := [spec for spec in CATALOG.every_spec() if library_of(spec) == name]:
+        show(formulas(specs))
         return 0
     first, *others = CATALOG.namesakes(name, label="NAME")
     show(details(first) + [line for spec in others for line in (Line(), *details(spec))])

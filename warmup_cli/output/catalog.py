@@ -10,9 +10,11 @@ from ..settings.naming import AS_FLAGS
 from .terminal import Line, grid, prose
 
 _LEGEND = (
-    "t is the step (a library's tick), w the warmup and T the length; p = (t - w) / (T - w), and"
-    " C(x) = (1 + cos(pi * x)) / 2. Warmup is linear unless said otherwise."
+    "t is the step (for a library, the scheduler's own count), w the warmup and T the length;"
+    " p = (t - w) / (T - w), and C(x) = (1 + cos(pi * x)) / 2. Warmup is linear unless said"
+    " otherwise."
 )
+OWN = "own"  # what the schedules without a prefix are listed under
 
 
 def _signature(spec: Spec) -> str:
@@ -30,14 +32,28 @@ def _with_default(name: str, default: object) -> str:
     return f"{name}={default:g}" if isinstance(default, float) else f"{name}={default!r}"
 
 
-def listing(specs: Sequence[Spec]) -> list[Line]:
+def library_of(spec: Spec) -> str:
+    return spec.library.prefix or OWN
+
+
+def names_by_library(specs: Sequence[Spec]) -> list[Line]:
     lines = []
-    for prefix, group in groupby(specs, lambda spec: spec.library.prefix):
-        lines.append(Line(prefix or "Own schedules: they fit themselves to the run", "bold"))
-        for spec in group:
-            lines += prose(_signature(spec), "cyan", indent="  ", hang="  ")
-            lines += prose(spec.description[0], indent="      ")
-        lines.append(Line())
+    for library, group in groupby(specs, library_of):
+        head = f"{OWN}:" if library == OWN else f"{library}.*:"
+        lines += prose(" ".join([head, *(spec.names[0] for spec in group)]), hang="  ")
+    more = "`warmup-cli schedules LIBRARY` gives formulas, and `schedules NAME` the details."
+    return lines + prose(more, "dim")
+
+
+def formulas(specs: Sequence[Spec]) -> list[Line]:
+    """Of one library."""
+    lines = [
+        Line(specs[0].library.prefix or "Own schedules: they fit themselves to the run", "bold")
+    ]
+    for spec in specs:
+        lines += prose(_signature(spec), "cyan", indent="  ", hang="  ")
+        lines += prose(spec.description[0], indent="      ")
+    lines.append(Line())
     return lines + prose(f"{_LEGEND} `warmup-cli schedules NAME` says more.", "dim")
 
 
