@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from ..frameworks.keras.snippet import through_table
 from ..planning.scheduled import ScheduledRun
 from ..schedules.arguments import Role
 from ..schedules.binding import Bound
@@ -12,27 +13,52 @@ _WHEN = {
     "epoch": "scheduler.step() after each epoch",
     "fraction": "scheduler.step(epoch + i / iters) after each optimizer step",
 }
+# The trainers that step no torch scheduler, and how each takes any curve.
+_WITHOUT_LAMBDA_LR = {"keras": through_table}
 
 
 def ticks_each_step(scheduled: ScheduledRun) -> bool:
-    """Whether it goes through LambdaLR, which is given the whole curve by steps."""
-    return _library_call(scheduled.bound) is None
+    """Whether the trainer is handed the whole curve by steps."""
+    return _pasted(scheduled) is None
 
 
 def scheduler_lines(scheduled: ScheduledRun) -> list[str]:
+    if lines := _pasted(scheduled):
+        return lines
+    keywords = ", ".join(f"{name}={value!r}" for name, value in _keywords(scheduled).items())
+    run = scheduled.run
+    per_step = int(run.trainer.stepping.ticks_per_step.apply(run.sizes))
+    step = "tick" if per_step == 1 else f"tick // {per_step}"
+    return [
+        f"schedule = warmup_cli.schedule({scheduled.bound.brief()!r}, {keywords})",
+        *_WITHOUT_LAMBDA_LR.get(run.trainer.name, _through_lambda)(step, run.total),
+    ]
+
+
+def _pasted(scheduled: ScheduledRun) -> list[str] | None:
+    """The library's own call, if the trainer can drive it."""
+    spec, trainer = scheduled.bound.spec, scheduled.run.trainer
     interval = scheduled.timeline.clock.interval
-    if call := _library_call(scheduled.bound):
-        return [f"scheduler = {call}", f"# it needs {_WHEN[interval]}"]
-    return [*_through_lambda(scheduled), f"# it needs {_WHEN['step']}"]
+    if (call := _library_call(scheduled.bound)) is None:
+        return None
+    if "optimizer" in spec.supplied:
+        lines = [f"scheduler = {call}", f"# it needs {_WHEN[interval]}"]
+        return None if trainer.name in _WITHOUT_LAMBDA_LR else lines
+    is_at_home = trainer.name in spec.library.roots or not scheduled.settings.trainer
+    if not is_at_home or interval != "step":
+        return None
+    counted = "batches" if trainer.stepping.each_batch else "optimizer steps"
+    return [f"learning_rate = {call}", f"# give it to the optimizer; it is sized in {counted}"]
 
 
 def _library_call(bound: Bound) -> str | None:
     """None if no class or function can be pasted as it is."""
     spec = bound.spec
-    function = spec.names[-1]
-    if not spec.library.module or not (function[0].isupper() or function.startswith("get_")):
+    function, takes_optimizer = spec.names[-1], "optimizer" in spec.supplied
+    is_only_a_type = takes_optimizer and not (function[0].isupper() or function.startswith("get_"))
+    if not spec.library.module or is_only_a_type:
         return None
-    arguments = ["optimizer"]
+    arguments = ["optimizer"] if takes_optimizer else []
     for name, (accepts, default) in spec.arguments.items():
         value = bound.arguments[name]
         if Role.PARTS in accepts.roles:
@@ -45,14 +71,11 @@ def _library_call(bound: Bound) -> str | None:
     return f"{spec.library.module}.{function}({', '.join(arguments)})"
 
 
-def _through_lambda(scheduled: ScheduledRun) -> Iterator[str]:
+def _through_lambda(step: str, total: int) -> Iterator[str]:
     """Any curve at all, by this package's own `schedule`."""
-    keywords = ", ".join(f"{name}={value!r}" for name, value in _keywords(scheduled).items())
-    yield f"schedule = warmup_cli.schedule({scheduled.bound.brief()!r}, {keywords})"
-    per_step = int(scheduled.run.trainer.stepping.ticks_per_step.apply(scheduled.run.sizes))
-    step = "tick" if per_step == 1 else f"tick // {per_step}"
     factor = f"lambda tick: schedule({step}) / optimizer.defaults['lr']"
     yield f"scheduler = torch.optim.lr_scheduler.LambdaLR(optimizer, {factor})"
+    yield f"# it needs {_WHEN['step']}"
 
 
 def _keywords(scheduled: ScheduledRun) -> dict[str, object]:

@@ -1,0 +1,1 @@
+"""Keras: its schedules, and how `fit()` counts."""

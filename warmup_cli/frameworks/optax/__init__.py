@@ -1,0 +1,1 @@
+"""optax: its schedules. It has no trainer."""
