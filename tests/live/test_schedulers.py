@@ -7,7 +7,8 @@ import pytest
 import warmup_cli
 from tests.parity import assert_same_curve
 from tests.real import sources
-from tests.real.calls import CALLS, Made
+from tests.real.calls import CALLS
+from tests.real.dice import Made
 from warmup_cli.frameworks.registry import CATALOG
 from warmup_cli.schedules.arguments import Role
 from warmup_cli.sources.calls import read_call
@@ -26,11 +27,28 @@ def require(library):
 @pytest.mark.parametrize("library", CALLS)
 def test_curves_on_fresh_arguments(library, random):
     require(library)
-    from tests.real.schedulers import cases
+    from tests.real.schedulers import FUNCTIONS, cases
 
-    for _ in range(100):
+    for _ in range(30 if library in FUNCTIONS else 100):  # JAX is slow, a step at a time
         for case in cases(library, random):
             assert_same_curve(case)
+
+
+@pytest.mark.parametrize(
+    "made",
+    [
+        Made(
+            "keras.CosineDecay",
+            {"initial_learning_rate": 0, "decay_steps": 9, "warmup_target": 0.1, "warmup_steps": 3},
+        ),
+        Made("keras.PolynomialDecay", {"initial_learning_rate": 0, "decay_steps": 9}),
+    ],
+    ids=repr,
+)
+def test_an_integer_zero_keeps_keras_at_zero(made):
+    require("keras")
+    real, ours = sources.real(made.name)(**made.arguments), warmup_cli.schedule(repr(made))
+    assert [ours(step) for step in range(15)] == [float(real(step)) for step in range(15)]
 
 
 def test_restarts_keep_the_float_error_of_step_with_an_epoch():

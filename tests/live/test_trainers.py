@@ -5,7 +5,7 @@ import yaml
 
 import warmup_cli
 from tests.parity import assert_same_counts
-from tests.real import trainers
+from tests.real import keras_calls, trainers  # noqa: F401  (it picks Keras's backend)
 
 pytestmark = pytest.mark.live
 
@@ -15,8 +15,41 @@ pytestmark = pytest.mark.live
 def test_steps_really_taken(trainer, world, random):
     if not trainers.is_installed(trainer):
         pytest.skip(f"{trainer} is not installed")
+    if world > 1 and trainer in trainers.ONE_DEVICE:
+        pytest.skip(f"{trainer} is run on one device")
     for case in trainers.cases(trainer, world, random, 25):
         assert_same_counts(case)
+
+
+@pytest.mark.parametrize("accum", [1, 2, 3])
+@pytest.mark.parametrize(
+    "sched",
+    [
+        "keras.CosineDecay(0.01, alpha=0.1, warmup_target=0.1, warmup_steps=5)",
+        "keras.PiecewiseConstantDecay([4, 9], [0.1, 0.05, 0.02])",
+        "cosine",
+        "torch.StepLR(step_size=5, gamma=0.8)",
+    ],
+)
+def test_keras_fits_with_the_printed_schedule(run, sched, accum, random):
+    keras = pytest.importorskip("keras")
+    from tests.real.loops import keras_lrs
+
+    samples = random.randint(20, 40)
+    options = f"--trainer keras --N {samples} --B 3 --A {accum} --E 3 --lr 0.1 --sched '{sched}'"
+    if sched == "cosine":
+        options += " --warmup 2 --warmup-lr 0.01 --min-lr 0.01"
+    pasted = {"keras": keras, "warmup_cli": warmup_cli}
+    exec(run(f"plan {options} --format config").out, pasted)
+    fitted = {
+        "samples": samples,
+        "batch": pasted["batch_size"],
+        "epochs": pasted["epochs"],
+        "accum": pasted.get("gradient_accumulation_steps", 1),
+    }
+    real, _ = keras_lrs(fitted, pasted["learning_rate"])
+    (ours,) = run(f"curve {options} --every 1 --json").json["curves"]
+    assert ours["lr"] == pytest.approx(real, abs=1e-6)  # the weight is a float32
 
 
 def test_accelerate_stops_a_spent_one_cycle():

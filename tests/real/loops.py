@@ -7,6 +7,7 @@ import json
 import os
 import sys
 import tempfile
+from itertools import pairwise
 from pathlib import Path
 
 import torch
@@ -171,6 +172,31 @@ def deepspeed(run):
     return {"iters_per_epoch": len(loader), "total_steps": optimizer.taken}
 
 
+def keras_lrs(run, learning_rate):
+    """The LR of each update of `fit()`: every gradient is -1, so the weight grows by just that."""
+    import keras
+    import numpy
+
+    layer = keras.layers.Dense(1, use_bias=False, kernel_initializer="zeros")
+    model, weights = keras.Sequential([keras.Input((1,)), layer]), [0.0]
+
+    class Watcher(keras.callbacks.Callback):
+        def on_train_batch_end(self, batch, logs=None):
+            weights.append(self.model.get_weights()[0].item())
+
+    accum = run["accum"] if run["accum"] > 1 else None
+    optimizer = keras.optimizers.SGD(learning_rate, gradient_accumulation_steps=accum)
+    model.compile(optimizer, loss=lambda wanted, given: -given)
+    ones = numpy.ones((run["samples"], 1), "float32")
+    model.fit(ones, ones, run["batch"], run["epochs"], verbose=0, callbacks=[Watcher()])
+    return [new - old for old, new in pairwise(weights) if new != old], len(weights) - 1
+
+
+def keras_fit(run):
+    lrs, batches = keras_lrs(run, 1.0)
+    return {"iters_per_epoch": batches // run["epochs"], "total_steps": len(lrs)}
+
+
 LOOPS = {
     "torch": plain_torch,
     "hf": hugging_face,
@@ -178,6 +204,7 @@ LOOPS = {
     "accelerate": accelerate,
     "lightning": lightning,
     "deepspeed": deepspeed,
+    "keras": keras_fit,
 }
 
 if __name__ == "__main__":

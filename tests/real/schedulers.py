@@ -1,6 +1,8 @@
 """Steps the real schedulers, and notes the optimizer's LR."""
 
+import math
 import warnings
+from itertools import takewhile
 
 import torch
 
@@ -38,8 +40,42 @@ def _tick(scheduler, step, iters):
         scheduler.step()
 
 
+def _keras_lrs(made, steps):
+    """Keras computes in the type of its arguments, and JAX narrows those unless told not to."""
+    import jax
+
+    def widened(value):
+        if isinstance(value, list):
+            return list(map(widened, value))
+        return value if isinstance(value, bool) else jax.numpy.array(value, "float64")
+
+    build = real(made.name)
+    with jax.enable_x64(), jax.disable_jit():  # else each step compiles its branches anew
+        schedule = build(**{key: widened(value) for key, value in made.arguments.items()})
+        return list(takewhile(math.isfinite, (float(schedule(step)) for step in range(steps))))
+
+
+def _optax_lrs(made, steps):
+    import jax
+
+    def built(name, arguments):
+        if "schedules" in arguments:
+            arguments = arguments | {"schedules": [built(*p) for p in arguments["schedules"]]}
+        return real(name)(**arguments)
+
+    with jax.enable_x64():
+        schedule = built(*made)
+        return [float(schedule(step)) for step in range(steps)]
+
+
+# The libraries whose schedules are functions of the step, and need no optimizer.
+FUNCTIONS = {"keras": _keras_lrs, "optax": _optax_lrs}
+
+
 def lrs_of(made, lr, steps, iters=None):
     """The LR at each step, until the scheduler raises."""
+    if evaluate := FUNCTIONS.get(made.name.partition(".")[0]):
+        return evaluate(made, steps)
     optimizer, lrs = optimizer_at(lr), []
     with warnings.catch_warnings(action="ignore"):
         try:

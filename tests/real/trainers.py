@@ -16,7 +16,9 @@ PACKAGES = {
     "accelerate": "accelerate",
     "lightning": "lightning",
     "deepspeed": "deepspeed",
+    "keras": "keras",
 }
+ONE_DEVICE = ("keras",)
 
 
 def version(trainer):
@@ -34,7 +36,7 @@ def is_installed(trainer):
 def _draw(trainer, world, random):
     batch, accum = random.randint(1, 4), random.randint(1, 5)
     # To 4.51, transformers misses its own plan when an epoch is shorter than one step.
-    least = batch * world * (accum if trainer in ("hf-legacy", "deepspeed") else 1)
+    least = batch * world * (accum if trainer in ("hf-legacy", "deepspeed", "keras") else 1)
     run = {
         "trainer": trainer,
         "samples": random.randint(least, least + 50),
@@ -49,6 +51,8 @@ def _draw(trainer, world, random):
             "warmup": random.choice([0.07, 0.1, 0.28]),
             "epochs": random.choice([1, 3, 0.5, 1.1, 2.2]),
         }
+    if trainer == "keras":
+        run["drop_last"] = False  # fit() has no such setting
     if trainer in ("hf", "hf-legacy", "lightning") and random.random() < 0.25:
         run["steps"] = random.randint(1, 25)
     return run
@@ -67,6 +71,7 @@ def launch(trainer, world, runs, script="loops.py"):
         "GLOO_SOCKET_IFNAME": "lo",
         "OMP_NUM_THREADS": "1",
         "DS_ACCELERATOR": "cpu",
+        "KERAS_BACKEND": "jax",
         "HF_HUB_OFFLINE": "1",
         "WORLD_SIZE": str(world),
         "LOCAL_WORLD_SIZE": str(world),
@@ -96,6 +101,7 @@ def launch(trainer, world, runs, script="loops.py"):
 
 
 def cases(trainer, world, random, count):
+    world = 1 if trainer in ONE_DEVICE else world
     runs = [_draw(trainer, world, random) for _ in range(count)]
     results = launch(trainer, world, runs)
     return [{"options": run, **result} for run, result in zip(runs, results, strict=True)]
