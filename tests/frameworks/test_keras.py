@@ -55,6 +55,12 @@ def call(name, sched, options="--steps 1000", **expected):
     ),
     call("one that warms up", "keras.PolynomialDecay(0.0, 100, 0.2)", warmup=100, lr=0.2),
     call(
+        "again and again",
+        "keras.PolynomialDecay(0.0, 100, 0.2, cycle=True)",
+        lrs={50: 0.1, 100: 0.2, 150: 0.15},
+        warmup=100,
+    ),
+    call(
         "one that cycles",
         "keras.PolynomialDecay(0.2, 100, 0.0, cycle=True)",
         lrs={100: 0, 101: 0.099, 200: 0},

@@ -188,10 +188,13 @@ def polynomial(
     first, last, shape = initial_learning_rate, end_learning_rate, phases.power_down(power)
     if _is_stuck_at_zero(first, last):
         return curves.stuck(0.0, last, _INTEGER_ZERO, decay_steps)
-    if cycle:
-        return Curve((_stretching(shape, first, last, decay_steps),), first or last)
+    cycling = _stretching(shape, first, last, decay_steps)
     if not first:
-        return curves.polynomial_rise(first, last, power, decay_steps)
+        rise = curves.polynomial_rise(first, last, power, decay_steps)
+        later = phases.warmed(rise.phases[0], decay_steps, cycling)
+        return rise._replace(phases=later) if cycle else rise
+    if cycle:
+        return Curve((cycling,), first)
     return Curve(phases.decay(shape, first, last, 0, decay_steps), first, length=decay_steps)
 
 
