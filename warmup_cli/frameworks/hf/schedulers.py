@@ -69,6 +69,12 @@ def _curve(peak: float, warmup: float, length: float | None, *rest: Phase) -> Cu
     return Curve(warmed(warm_up(max(1, warmup), peak), warmup, *rest), peak, warmup, length)
 
 
+def line_between(peak: float, floor: float, warmup: float, length: float) -> Curve:
+    span = max(1, length - warmup)
+    falling = phases.decay(phases.linear_down, peak, floor, length - span, span)
+    return _curve(peak, warmup, length, *falling)
+
+
 def _wave(peak: float, floor: float, origin: float, span: float, turns: float) -> tuple[Phase, ...]:
     slip = None if turns % 1 == 0.5 else _WHOLE_WAVES
     return cycles.wave(peak, floor, origin, max(1, span), 2 * turns, slip)
@@ -85,9 +91,7 @@ def linear(
     optimizer: float, num_warmup_steps: Warmup, num_training_steps: Length, last_epoch: Resume = -1
 ) -> Curve:
     """lr * (1 - p), then 0"""
-    span = max(1, num_training_steps - num_warmup_steps)
-    falling = phases.decay(phases.linear_down, optimizer, 0.0, num_training_steps - span, span)
-    return _curve(optimizer, num_warmup_steps, num_training_steps, *falling)
+    return line_between(optimizer, 0.0, num_warmup_steps, num_training_steps)
 
 
 @LIBRARY.schedule("cosine", "get_cosine_schedule_with_warmup")
