@@ -22,8 +22,11 @@ _SIGNS = {
     "a script without the Trainer": """with_tracking+per_device_train_batch_size
         checkpointing_steps+per_device_train_batch_size""",
     "verl": "actor_rollout_ref ulysses_sequence_parallel_size data.micro_batch_size_per_gpu",
-    "kohya's sd-scripts": "network_module network_dim enable_bucket lr_scheduler_num_cycles",
-    "diffusers": """pretrained_model_name_or_path+train_batch_size instance_prompt
+    "Musubi Tuner": "dit+network_module dit+dataset_config",
+    "a front end or fork of kohya's sd-scripts": """network_module network_dim enable_bucket
+        lr_scheduler_num_cycles general_args.args""",
+    "an unknown script in the style of diffusers": """instance_prompt
+        pretrained_model_name_or_path+train_batch_size
         lr_warmup_steps+lr_scheduler+train_batch_size""",
     "Ultralytics": "lr0+lrf",
     "mmengine": "optim_wrapper param_scheduler",

@@ -14,7 +14,7 @@ from ..wording import shown
 from .others import other_framework, sign_of
 from .parallelism import divide_world
 from .recipe import ConfigReader, Recipe
-from .registry import config_readers
+from .registry import config_readers, readers_of_one_syntax
 from .rows import prefer_batches
 from .spellings import Lookalike, Speller, sets_a_run, suggested_options, unread_lookalikes
 
@@ -41,7 +41,16 @@ def read_recipe(source: Source, option: Naming) -> Recipe:
         if not source.has("learning_rate"):
             raise NoSetup(f"{source.path} holds no TrainingArguments")
         return read_as(*as_config(source))
+    for reader in readers_of_one_syntax(source.document.syntax.name):
+        document = reader.arranged(source.document)
+        arranged = source.files.with_document(source.path, document).open(source.path)
+        if bears_out(arranged, reader):
+            return read_as(reader, arranged)
     return read_as(recognise(source, option), source)
+
+
+def bears_out(source: Source, reader: ConfigReader) -> bool:
+    return bool(sign_of(source, reader.signs)) and not sign_of(source, reader.ruled_out_by)
 
 
 def recognise(source: Source, option: Naming) -> ConfigReader:
@@ -78,7 +87,7 @@ def _refusal(source: Source, option: Naming, what: str) -> NotRead:
         return (NotRead if sets_a_run(edits, option) else NoSetup)(
             f"{source.path} {what}; it seems to mean {meant}. If so, give those instead{rest}"
         )
-    known = ", ".join(reader.framework for reader in config_readers())
+    known = ", ".join(reader.framework for reader in (*config_readers(), *readers_of_one_syntax()))
     return NoSetup(f"{source.path} {what}. Configs are read for {known}")
 
 

@@ -1,6 +1,6 @@
 """What a file says about a run. It is read once, and knows nothing of the options."""
 
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 from ..core.errors import InputError, Missing
@@ -10,7 +10,7 @@ from ..settings.layers import Beside, Derived, Given, Layer
 from ..settings.merge import Settings
 from ..settings.quantities import flag, literal, word
 from ..settings.remarks import Rejected, Remark, overridden, remove
-from ..sources.source import Source
+from ..sources.source import Document, Source
 from ..sources.values import NOTHING, Call, Origin, Unknown, Via
 from ..wording import as_typed
 from .keys import Key
@@ -18,6 +18,8 @@ from .run import count_run
 
 if TYPE_CHECKING:
     from .script import Script
+
+FOLDER = "the command's folder"  # a key for the one that a launch script has changed to
 
 
 class Recipe(Layer):
@@ -59,6 +61,11 @@ class Recipe(Layer):
     def holds(self, field: Field[Any], settings: Settings) -> bool:
         """Whether this file's value is the one in force."""
         return settings.layer_of(field) is self
+
+    @property
+    def hidden_by(self) -> str:
+        """Why a key that seems absent may be set."""
+        return self.script.hidden_by if self.script else ""
 
     def take_length(self, epochs: Key, max_steps: Key, is_dump: bool = False) -> None:
         """For trainers whose max_steps, where it is set, replaces their epochs."""
@@ -136,6 +143,18 @@ class ConfigReader(NamedTuple):
     takes_hjson: bool = False
     leaves_text: bool = False  # it hands a scheduler whatever PyYAML made of a value
     keys_of: str | None = None  # the trainer whose keys it has, even where another one counts
+    # A config's keys, as the framework sees them once it has loaded the file.
+    arranged: Callable[[Document], Document] = lambda document: document
+
+
+class NamedScripts(NamedTuple):
+    """A framework's own training scripts, which a command launches by name."""
+
+    # From the script's path, and from its text if the file is here.
+    reader_for: Callable[[str, Callable[[], str | None]], ConfigReader | None]
+    flags: Sequence[str]  # those that are read; argparse also takes their starts
+    config: tuple[str, str] | None = None  # the flag that names one, and its optional suffix
+    links: Sequence[str] = ()  # keys that name other files
 
 
 def deferred(read: Callable[..., object], *arguments: object) -> Any:

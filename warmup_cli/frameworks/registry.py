@@ -14,7 +14,7 @@ from .trainer import Trainer
 
 if TYPE_CHECKING:
     from .printing import Printing
-    from .recipe import ConfigReader
+    from .recipe import ConfigReader, NamedScripts
 
 # Each trainer, with its framework.
 TRAINERS = {
@@ -31,6 +31,9 @@ TRAINERS = {
     "espnet": "espnet",
     "axolotl": "axolotl",
     "axolotl-packing": "axolotl",
+    "diffusers": "diffusers",
+    "kohya": "kohya",
+    "keras": "keras",
 }
 # The first that recognises a file reads it.
 _WITH_CONFIGS = (
@@ -44,11 +47,17 @@ _WITH_CONFIGS = (
     "deepspeed",
     "timm",
 )
+# Those that read one syntax only. In another, the same keys are a front end's.
+_WITH_ONE_SYNTAX = {"kohya": "toml"}
+_WITH_NAMED_SCRIPTS = ("diffusers", "kohya")
 _SCHEDULERS = {
     "deepspeed": ["schedulers"],
+    "diffusers": ["schedulers"],
     "espnet": ["schedulers"],
     "hf": ["schedulers"],
+    "keras": ["schedulers"],
     "megatron": ["schedulers"],
+    "optax": ["schedulers"],
     "timm": ["schedulers", "schedulers_0_4"],
     "torch": ["schedulers"],
     "wenet": ["schedulers"],
@@ -89,6 +98,14 @@ def reader_of(framework: str) -> "ConfigReader":
 
 def config_readers() -> Iterator["ConfigReader"]:
     return map(reader_of, _WITH_CONFIGS)
+
+
+def readers_of_one_syntax(syntax: str | None = None) -> Iterator["ConfigReader"]:
+    return (reader_of(name) for name, own in _WITH_ONE_SYNTAX.items() if syntax in (None, own))
+
+
+def named_scripts() -> Iterator["NamedScripts"]:
+    return (_part(framework, "config").SCRIPTS for framework in _WITH_NAMED_SCRIPTS)
 
 
 @cache

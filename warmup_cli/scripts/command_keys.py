@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError
+from ..frameworks.recipe import FOLDER, ConfigReader, NamedScripts
 from ..settings.quantities import literal
 from ..sources.files import Files
 from ..sources.flags import Flag, read_flags, why_unknown
@@ -20,6 +21,7 @@ _NAME_A_CONFIG = ("config", "c", "config_file", "config_path")
 _WITH_DASHES = ("timm", "Megatron")
 _SHORT = {"timm": {"b": "batch_size", "dr": "decay_rate"}}
 _TRL_TRAINERS = {"reward": "Reward"}
+_SHORTEST_START = 4  # of a flag: a shorter one fits others too, which are not listed
 
 
 def _value(word: Word) -> Any:
@@ -46,6 +48,30 @@ class CommandKeys:
 
     @cached_property
     def config(self) -> Source | None:
+        word = self._config_word()
+        if word is None:
+            return None
+        name, place = known(word), word[0].place
+        if name is None:
+            self.no_config = f"the config is not known: {why_unknown(word, place.file)}"
+        elif posixpath.basename(name := self._config_name(name)) in self._command.rewritten:
+            self.no_config = f"the script itself writes {name[:60]}"
+        elif path := self._files.find(name, self._path, self._command.folder):
+            try:
+                return self._open(path)
+            except InputError as error:
+                self.no_config = str(error)
+        else:
+            self.no_config = f"{name[-100:]} is not a file here, beside the script or above it"
+        return None
+
+    def _config_name(self, written: str) -> str:
+        return written
+
+    def _open(self, config: Path) -> Source:
+        return self._files.open(config)
+
+    def _config_word(self) -> Word | None:
         flags = self.flags
         named = (
             value
@@ -54,7 +80,7 @@ class CommandKeys:
             for value in flags.named[name].values
         )
         listed = [*flags.positional[:1], *named]
-        word = next(
+        return next(
             (
                 each
                 for each in listed
@@ -63,21 +89,6 @@ class CommandKeys:
             ),
             None,
         )
-        if word is None:
-            return None
-        name, place = known(word), word[0].place
-        if name is None:
-            self.no_config = f"the config is not known: {why_unknown(word, place.file)}"
-        elif posixpath.basename(name) in self._command.rewritten:
-            self.no_config = f"the script itself writes {name[:60]}"
-        elif path := self._files.find(name, self._path, self._command.folder):
-            try:
-                return self._files.open(path)
-            except InputError as error:
-                self.no_config = str(error)
-        else:
-            self.no_config = f"{name[:60]} is not a file here, beside the script or above it"
-        return None
 
     def document(self, framework: str = "") -> Document:
         syntax = DASHED_FLAGS if framework in _WITH_DASHES else FLAGS
@@ -112,3 +123,45 @@ class CommandKeys:
 
     def source(self, framework: str = "") -> Source:
         return self._files.with_document(self._path, self.document(framework)).open(self._path)
+
+
+class NamedScriptKeys(CommandKeys):
+    """Of a script whose parser is known."""
+
+    def __init__(self, plain: CommandKeys, scripts: NamedScripts, reader: ConfigReader) -> None:
+        super().__init__(plain._command, plain._launch, plain._files, plain._path)
+        self.reader = reader
+        self._scripts = scripts
+        named = {self._in_full(name): flag for name, flag in self.flags.named.items()}
+        self.flags = self.flags._replace(named=named)
+
+    def _in_full(self, name: str) -> str:
+        longer = [each for each in self._scripts.flags if each.startswith(name)]
+        return longer[0] if len(longer) == 1 and len(name) >= _SHORTEST_START else name
+
+    def _config_word(self) -> Word | None:
+        flag = self._scripts.config and self.flags.named.get(self._scripts.config[0])
+        if flag and flag.doubt:
+            self.no_config = f"the config is not known: {flag.doubt}"
+            return None
+        return next(filter(spelled, flag.values), None) if flag else None
+
+    def _config_name(self, written: str) -> str:
+        _, suffix = self._scripts.config or ("", "")
+        return written.removesuffix(suffix) + suffix
+
+    def _open(self, config: Path) -> Source:
+        document = self.reader.arranged(self._files.document(config))
+        return self._files.with_document(config, document).open(config)
+
+    def document(self, framework: str = "") -> Document:
+        document = super().document(framework)
+        data = document.data | {FOLDER: self._command.folder}
+        for name, flag in self.flags.named.items():
+            # A script may tell 10 from 10.0.
+            if isinstance(data[name], int | float) and flag.values:
+                data[name] = spelled(flag.values[0])
+        for key in self._scripts.links:
+            if posixpath.basename(str(data.get(key))) in self._command.rewritten:
+                data[key] = Unknown("the script itself writes that file")
+        return document._replace(data=data)

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from ..core.errors import InputError, Missing, NotRead
 from ..frameworks.others import other_framework, sign_of
-from ..frameworks.reading import recognise
+from ..frameworks.reading import bears_out, recognise
 from ..frameworks.recipe import ConfigReader
-from ..frameworks.registry import reader_of
-from ..frameworks.script import Asked, Script, ScriptedRun
+from ..frameworks.registry import named_scripts, reader_of
+from ..frameworks.script import Asked, Rows, Script, ScriptedRun
 from ..frameworks.spellings import sets_a_run, suggested_options
 from ..settings.naming import Naming
 from ..settings.remarks import Problem, Remark
@@ -19,7 +19,7 @@ from ..sources.files import Files
 from ..sources.flags import why_unknown
 from ..sources.shell.words import Command, known, spelled
 from ..sources.values import FLAGS, Unknown
-from .command_keys import CommandKeys
+from .command_keys import CommandKeys, NamedScriptKeys
 from .launchers import Launch
 from .lost_flags import broken_command
 
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 _READ_BY_TRAINER = ("transformers", "TRL")  # a script of one's own may change what these flags say
 _CHANGE_THE_ROWS = ("max_samples", "max_train_samples", "val_size")
+_ADD_ROWS = ("repeats", "dataset_repeats", "with_prior_preservation")  # within a dataset's class
 
 
 class Launched:
@@ -43,6 +44,8 @@ class Launched:
 
     def runs(self, asked: Asked) -> list[ScriptedRun]:
         """Empty if the command does not train. Raises if it seems to, but cannot be read."""
+        if named := self._named:
+            return [self._by_name(named)]
         reader = self._reader(asked.option)
         is_its_own = (
             reader
@@ -66,6 +69,37 @@ class Launched:
     @property
     def is_followed(self) -> bool:
         return any(self._programs.values())
+
+    # A framework's own script
+
+    @cached_property
+    def _named(self) -> NamedScriptKeys | None:
+        """The name alone may be chance, so the flags must bear it out."""
+        program = spelled(self._launch.program)
+        path = f"{program.replace('.', '/')}.py" if self._launch.is_module else program
+        for scripts in named_scripts() if path.endswith(".py") else ():
+            if reader := scripts.reader_for(path, self._python_text):
+                keys = NamedScriptKeys(self._keys, scripts, reader)
+                if bears_out(keys.source(), reader):
+                    return keys
+        return None
+
+    def _python_text(self) -> str | None:
+        try:
+            return self._files.text(self._python) if self._python else None
+        except InputError:
+            return None
+
+    def _by_name(self, keys: NamedScriptKeys) -> ScriptedRun:
+        if keys.no_config:
+            raise Missing(f"{self._command.place}: {keys.no_config}")
+        script = Script(
+            self._command.place,
+            self._launch.gpus,
+            remarks=list(self._remarks()),
+            hidden_by=keys.flags.hidden_by,
+        )
+        return ScriptedRun(keys.reader, keys.document(), script)
 
     # The flags
 
@@ -169,6 +203,10 @@ class Launched:
         """What the Python file makes of the flags, beside those that it leaves as they are."""
         flags, document = self._keys.document(), run.document
         script = run.script._replace(remarks=[*self._remarks(), *run.script.remarks])
+        adding = next((key for key in _ADD_ROWS if key in flags.data), None)
+        if adding and script.rows == Rows():
+            note = f"what --{adding} does is not known, so {{N}} is taken as the rows after it"
+            script = script._replace(rows=Rows(note=note))
         if not program.parses_trainer_flags or run.reader.framework not in _READ_BY_TRAINER:
             return run._replace(script=script)
         data, written = dict(flags.data), dict(flags.written)
