@@ -22,8 +22,18 @@ def test_a_longer_name_does_not_document_a_shorter_one():
 
 
 @pytest.mark.parametrize("rule", RULES.values(), ids=lambda rule: rule.code)
-def test_the_manual_explains_each_finding_as_its_rule_does(rule):
-    assert f"| `{rule.code}` | {rule.severity} | {rule.explanation} |" in MANUAL
+def test_each_finding_has_a_section_and_an_example(rule):
+    assert f"## `{rule.code}`\n\n{rule.severity.title()}. " in MANUAL
+    assert re.search(rf"^(.*: )?{rule.severity}: {rule.code}$", MANUAL, re.M)
+
+
+def test_every_link_leads_to_a_heading():
+    for page in PAGES:
+        for file, anchor in re.findall(r"\]\(([\w/.-]*\.md)?(?:#([\w-]+))?\)", page.read_text()):
+            text = (page.parent / file if file else page).read_text(encoding="utf-8")
+            headings = re.findall(r"^#+ (.*)", text, re.M)
+            anchors = [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+            assert not anchor or anchor in anchors, (page.name, file, anchor)
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda p: p.name)
@@ -47,5 +57,6 @@ def test_every_option_is_in_the_manual(run, command):
 
 
 def test_every_trainer_and_schedule_is_in_the_manual():
-    schedules = [spec.names[0] for spec in CATALOG.every_spec() if spec.library.prefix != "hf"]
-    assert [name for name in (*TRAINERS, *schedules) if not is_documented(name)] == []
+    schedules = [spec.names[0] for spec in CATALOG.every_spec()]
+    assert [name for name in TRAINERS if not is_documented(name)] == []
+    assert [name for name in schedules if not re.search(rf"\b{name}\b", MANUAL)] == []

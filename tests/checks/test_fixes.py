@@ -69,6 +69,8 @@ def test_following_a_fix_clears_its_finding_and_raises_no_other(write, draw, see
             continue
         before = Counter(finding.code for finding in findings)
         for finding in findings:
+            if not finding.edits and "the function" in finding.fix:  # only its author can edit it
+                continue
             if not finding.edits:
                 without_edits.append((finding, options, files))
                 continue

@@ -100,7 +100,18 @@ def call(name, sched, options="--steps 1000", **expected):
         f"{FIT} --A 4",
         finding=("ends-early", "decay_steps=900 and warmup_steps=100"),
     ),
-    call("accumulation needs epochs", "cosine", "--trainer keras --steps 9 --A 4", error="epoch"),
+    call(
+        "a step has the LR of its last batch",
+        "keras.PolynomialDecay(1.0, 100, 0.0)",
+        "--trainer keras --steps 9 --A 4",
+        lrs={0: 0.97, 2: 0.89},
+    ),
+    call(
+        "by epochs, the accumulation does not count",
+        "keras.PolynomialDecay(1.0, 100, 0.0)",
+        "--trainer keras --iters-per-epoch 8 --E 3 --A 4 --interval epoch",
+        lrs={1: 1.0, 2: 0.99},
+    ),
     call("there is no max_steps", "cosine", f"{FIT} --steps 9", error="no max_steps"),
     call("several devices", "cosine", f"{FIT} --W 2", total_steps=500, note="one device"),
 )

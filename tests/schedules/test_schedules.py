@@ -198,7 +198,7 @@ def test_with_no_run_the_length_is_the_schedules_own_or_assumed(run, sched, tota
 
 @pytest.mark.parametrize("spec", CATALOG.every_spec(), ids=lambda spec: spec.name)
 def test_schedules_describes_each_one(run, spec):
-    assert spec.name in run("schedules").out
+    assert spec.names[0] in run("schedules").out
     page = run(f"schedules {spec.name}").out
     assert all(name in page for name in spec.arguments)
     assert max(map(len, page.splitlines())) <= 80

@@ -131,7 +131,9 @@ def _refused(error: InputError, file: str, is_fault: bool) -> Report:
         )
     if isinstance(error, Missing) or not is_fault:
         return Report(findings=(), unchecked=(Unchecked(file, str(error)),), notes=())
-    origin = error.origin if isinstance(error, Rejected) else Origin("", Via.KEY, YAML, file)
+    why, origin = str(error), Origin("", Via.KEY, YAML, file)
+    if isinstance(error, Rejected):
+        why, origin = error.why, error.origin
     fix = advise("correct the file: its trainer would not start with it")
-    finding = as_finding(Problem(Code.CONFIG_REJECTED, str(error), [fix], origin))
+    finding = as_finding(Problem(Code.CONFIG_REJECTED, why, [fix], origin))
     return Report(findings=(finding,), unchecked=(), notes=())

@@ -214,28 +214,7 @@ def _finish_decay(scheduled: ScheduledRun, final: Span, floor: float) -> Iterato
 
 
 RULES = (
-    Rule(
-        Code.ENDS_EARLY,
-        "error",
-        "The LR sits at 0 for over 10% of the run, or at a higher floor for over 20%. Or the"
-        " schedule is short by exactly a warmup of over 1% of the run. Or a scheduler that counts"
-        " steps has milestones that are all at most E",
-        ends_early,
-    ),
-    Rule(
-        Code.REBOUNDS,
-        "error",
-        "A schedule without restarts climbs again after its end, by over 0.1% of the peak",
-        rebounds,
-        find_at_any_length=on_the_wrong_clock,
-    ),
-    Rule(
-        Code.DECAY_UNFINISHED,
-        "warning",
-        "A decay, or a cycle, ends the run above half the peak and short of its floor. Or the"
-        " schedule is too long by a factor such as A or W that a wrong unit explains. Or the floor"
-        " is not below the peak",
-        stops_high,
-        find_at_any_length=floor_not_below_peak,
-    ),
+    Rule(Code.ENDS_EARLY, "error", ends_early),
+    Rule(Code.REBOUNDS, "error", rebounds, find_at_any_length=on_the_wrong_clock),
+    Rule(Code.DECAY_UNFINISHED, "warning", stops_high, find_at_any_length=floor_not_below_peak),
 )

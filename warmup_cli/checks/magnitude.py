@@ -88,12 +88,4 @@ def _lower_lr(scheduled: ScheduledRun, highest: float) -> Iterator[Fix]:
         yield use(lr.set(_USUAL), otherwise="whichever LR was meant")
 
 
-RULES = (
-    Rule(
-        Code.LR_IMPLAUSIBLE,
-        "warning",
-        "The LR passes 100, falls below 0, or reaches 1 under an Adam that the file names or"
-        " defaults to",
-        find_at_any_length=implausible,
-    ),
-)
+RULES = (Rule(Code.LR_IMPLAUSIBLE, "warning", find_at_any_length=implausible),)

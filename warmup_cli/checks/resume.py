@@ -89,11 +89,4 @@ def _as_schedule(
     return use(Edit(origin, name), *wanted, *stale, why=why)
 
 
-RULES = (
-    Rule(
-        Code.RESUME_JUMP,
-        "warning",
-        "The LR after a resume differs from that before it by over 10% of the peak",
-        _jumps_at_checkpoint,
-    ),
-)
+RULES = (Rule(Code.RESUME_JUMP, "warning", _jumps_at_checkpoint),)

@@ -28,7 +28,6 @@ class Rule(NamedTuple):
 
     code: Code
     severity: Severity
-    explanation: str  # as the manual gives it
     find: Find | None = None
     find_at_any_length: Find | None = None  # also where the run's length is not known
 

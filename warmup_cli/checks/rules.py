@@ -6,30 +6,12 @@ from . import decay, magnitude, resume, warmup
 from .rule import Rule
 
 _REPORTED_ELSEWHERE = (
-    Rule(
-        Code.SETTING_OVERRIDDEN,
-        "warning",
-        "A key has no effect because another one wins, or is set twice to different values",
-    ),
-    Rule(
-        Code.BATCH_MISMATCH,
-        "error",
-        "A config's global batch is not B·A·W, or its DeepSpeed file has another B or A",
-    ),
-    Rule(Code.KEY_REMOVED, "error", "The version that `--trainer` names no longer takes a key"),
-    Rule(
-        Code.CONFIG_REJECTED,
-        "error",
-        "Among several files, one that its trainer would refuse. Or a config's LR, warmup or length"
-        " is not that of its DeepSpeed file",
-    ),
-    Rule(
-        Code.BROKEN_COMMAND,
-        "error",
-        "A comment, a space or a missing backslash ends a launch command early, so that flags are"
-        " lost",
-    ),
-    Rule(Code.LOG_MISMATCH, "error", "The logged LR is not the planned one"),
+    Rule(Code.SETTING_OVERRIDDEN, "warning"),
+    Rule(Code.BATCH_MISMATCH, "error"),
+    Rule(Code.KEY_REMOVED, "error"),
+    Rule(Code.CONFIG_REJECTED, "error"),
+    Rule(Code.BROKEN_COMMAND, "error"),
+    Rule(Code.LOG_MISMATCH, "error"),
 )
 RULES = {
     rule.code: rule

@@ -189,25 +189,8 @@ def _decay_after_warmup(scheduled: ScheduledRun, following: Span) -> Iterator[Fi
 
 
 RULES = (
-    Rule(Code.WARMUP_EXCEEDS_RUN, "error", "Warmup is at least the run", exceeds_run),
-    Rule(
-        Code.WARMUP_DOMINATES,
-        "warning",
-        "Warmup is over 20% of the run. One-cycle's rise does not count",
-        dominates,
-        find_at_any_length=too_long_at_any_length,
-    ),
-    Rule(
-        Code.WARMUP_IGNORED,
-        "warning",
-        "A warmup is set that the schedule never reads. Not under a schedule-free optimizer, which"
-        " warms up by itself",
-        find_at_any_length=ignored,
-    ),
-    Rule(
-        Code.JUMP_AFTER_WARMUP,
-        "warning",
-        "The decay runs on beneath the warmup, which then ends over 10% below the peak",
-        jumps,
-    ),
+    Rule(Code.WARMUP_EXCEEDS_RUN, "error", exceeds_run),
+    Rule(Code.WARMUP_DOMINATES, "warning", dominates, find_at_any_length=too_long_at_any_length),
+    Rule(Code.WARMUP_IGNORED, "warning", find_at_any_length=ignored),
+    Rule(Code.JUMP_AFTER_WARMUP, "warning", jumps),
 )

@@ -32,7 +32,8 @@ def sweep(
     cells, first = sweeping.sweep(run.with_one_schedule(), every_fix=kind == "json")
     notes = notes_on_plan(first) if first else []
     if len(cells) > 1:
-        notes = [f"in the first possible row, {note}" for note in notes]
+        of_every_row = 1 if run.configs else 0  # the first says how the file was read
+        notes[of_every_row:] = [f"in the first possible row, {n}" for n in notes[of_every_row:]]
     if kind == "json":
         machine.write_json_rows(sweep_table.records(cells))
     elif kind == "csv":

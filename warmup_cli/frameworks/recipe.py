@@ -164,10 +164,10 @@ def deferred(read: Callable[..., object], *arguments: object) -> Any:
     except Missing as error:
         return Unknown(str(error))
     except InputError as error:
-        message = str(error)
+        failure = error
 
     def fail(settings: Settings) -> NoReturn:
-        raise InputError(message)
+        raise failure.with_traceback(None)
 
     return Derived(fail)
 

@@ -195,7 +195,7 @@ def _total(settings: Settings, trainer: Trainer, by_epochs: int | None, sizes: S
     if steps:
         if trainer.with_max_steps is None:
             raise InputError(
-                f"{trainer.name} has no max_steps; give {option(Fields.epochs)} or"
+                f"{trainer.name} has no max_steps beside epochs; give {option(Fields.epochs)} or"
                 f" {option(Fields.steps)}, not both"
             )
         total = trainer.with_max_steps(by_epochs, steps)

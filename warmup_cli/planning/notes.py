@@ -64,7 +64,7 @@ def _unused(scheduled: ScheduledRun) -> Iterator[str]:
     settings, schedule, name = scheduled.settings, scheduled.timeline.name, scheduled.settings.name
     lr_is_given = settings.known(Fields.lr) or settings.base_batch
     if lr_is_given and not math.isclose(scheduled.lr, scheduled.targets.lr):
-        yield f"{schedule} sets its own peak, {scheduled.lr:.4g}; {name(Fields.lr)} is not used"
+        yield f"{schedule} sets its own peak, {scheduled.lr:.4g}; {name(Fields.lr)} does not set it"
     if scheduled.bound.spec.is_own and settings.interval not in (None, "step"):
         yield (
             f"{schedule} changes the LR at every step; only library schedules follow"

@@ -168,11 +168,13 @@ def _scheduler_clock(settings: Settings, run: Run, matched: Match) -> Clock | No
         )
     # A scheduler that is told the epoch does not count its calls.
     told = interval == "fraction" or (interval == "epoch" and by_epoch)
-    per_call = 1 if told else int(stepping.ticks_per_step.apply(run.sizes))
+    once_a_call = told or (stepping.each_batch and interval != "step")
+    per_call = 1 if once_a_call else int(stepping.ticks_per_step.apply(run.sizes))
     resume = matched.value(Role.RESUME)
     resumed = int(resume) + 1 if isinstance(resume, int | float) and not told else 0
     if not per_call:
         return None
-    if stepping.each_batch and interval == "step" and per_epoch:
-        return BatchClock(per_call, per_epoch, resumed or stepping.first_tick, run.sizes.iters)
+    if stepping.each_batch and interval == "step":
+        batches = run.sizes.iters or per_call
+        return BatchClock(per_call, per_epoch or 1, resumed or stepping.first_tick, batches)
     return CLOCKS[interval](per_call, per_epoch or 1, offset=resumed or stepping.first_tick)

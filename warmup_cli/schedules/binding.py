@@ -1,7 +1,7 @@
 """Completes a matched call from the settings, the run and the defaults, and builds its curve."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -10,50 +10,11 @@ from ..core.phases import Curve
 from ..settings.fields import Field, Fields
 from ..settings.merge import Settings
 from ..sources.values import NOTHING, Unit
-from .arguments import FIELD_OF_ROLE, Accepts, NeedsOption, Role, Targets
-from .library import REQUIRED, Build, Library, Spec
+from .arguments import FIELD_OF_ROLE, NeedsOption, Role, Targets
+from .library import REQUIRED, Spec
 from .matching import Match
 
 _WHERE_PARTS_MEET = ("milestones", "boundaries")
-
-# Is given the arguments that the call typed.
-CallTest = Callable[[Mapping[str, Any], Targets], bool]
-
-
-class _Recastable(Spec):
-    """A schedule whose arguments play other roles in some calls."""
-
-    when: CallTest
-    recast: Mapping[str, Accepts]
-
-    def as_called(self, typed: Mapping[str, Any], targets: Targets) -> Spec:
-        if not self.when(typed, targets):
-            return self
-        spec = Spec(self.library, self.names, self.build, self.ignores)
-        spec.arguments = {
-            name: each._replace(accepts=self.recast.get(name, each.accepts))
-            for name, each in self.arguments.items()
-        }
-        return spec
-
-
-def recastable(
-    library: Library, name: str, when: CallTest, **recast: Accepts
-) -> Callable[[Build], Build]:
-    """Registers a schedule. In the calls that `when` picks, `recast` replaces its annotations."""
-
-    def register(build: Build) -> Build:
-        spec = _Recastable(library, (name,), build, ignores=())
-        spec.when, spec.recast = when, recast
-        library.specs.append(spec)
-        return build
-
-    return register
-
-
-def _as_called(matched: Match, targets: Targets) -> Spec:
-    spec = matched.spec
-    return spec.as_called(matched.typed, targets) if isinstance(spec, _Recastable) else spec
 
 
 class Bound(NamedTuple):
@@ -99,7 +60,7 @@ def bind(matched: Match, targets: Targets, filled: Mapping[str, Any] = NOTHING) 
 
 
 def _bind(matched: Match, targets: Targets, filled: Mapping[str, Any] = NOTHING) -> Bound:
-    spec = _as_called(matched, targets)
+    spec = matched.spec.as_called(matched.typed, targets)
     arguments = {**matched.typed, **filled}
     for name, (accepts, default) in spec.arguments.items():
         if name in arguments:
@@ -164,7 +125,7 @@ def filled_by_settings(matched: Match, targets: Targets, settings: Settings) -> 
     A setting replaces an argument that it outranks. Beside one in the same layer, a file's setting
     yields, and an option must agree.
     """
-    spec = _as_called(matched, targets)
+    spec = matched.spec.as_called(matched.typed, targets)
     filled: dict[str, Any] = {}
     if spec.is_own:
         for role in sorted({*spec.ignores} - {Role.LR}):  # the optimizer needs an LR all the same

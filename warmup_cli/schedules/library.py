@@ -5,13 +5,13 @@ Its docstring is what `schedules` prints.
 """
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from ..core.phases import Curve
 from ..sources.values import Call
-from .arguments import Accepts, Role
+from .arguments import Accepts, Role, Targets
 
 Build = TypeVar("Build", bound=Callable[..., Curve | Call])
 
@@ -24,6 +24,13 @@ class Argument(NamedTuple):
     default: object
 
 
+class Recast(NamedTuple):
+    """Other annotations for some arguments, in the calls that `when` picks by what they type."""
+
+    when: Callable[[Mapping[str, Any], Targets], bool]
+    accepts: Mapping[str, Accepts]
+
+
 class Spec:
     def __init__(
         self,
@@ -31,6 +38,7 @@ class Spec:
         names: tuple[str, ...],
         build: Callable[..., Curve | Call],
         ignores: tuple[Role, ...],
+        recast: Recast | None = None,
     ) -> None:
         self.library = library
         self.names = names
@@ -38,6 +46,17 @@ class Spec:
         self.build = build
         self.ignores = ignores  # the targets that an own schedule has no use for
         self.is_own = not library.prefix
+        self._recast = recast
+
+    def as_called(self, typed: Mapping[str, Any], targets: Targets) -> "Spec":
+        if not self._recast or not self._recast.when(typed, targets):
+            return self
+        spec = Spec(self.library, self.names, self.build, self.ignores)
+        spec.arguments = {
+            name: each._replace(accepts=self._recast.accepts.get(name, each.accepts))
+            for name, each in self.arguments.items()
+        }
+        return spec
 
     @cached_property
     def signature(self) -> inspect.Signature:
@@ -91,9 +110,11 @@ class Library:
         self.module = module  # to import them from, if a plain torch loop can step them
         self.specs: list[Spec] = []
 
-    def schedule(self, *names: str, ignores: tuple[Role, ...] = ()) -> Callable[[Build], Build]:
+    def schedule(
+        self, *names: str, ignores: tuple[Role, ...] = (), recast: Recast | None = None
+    ) -> Callable[[Build], Build]:
         def register(build: Build) -> Build:
-            self.specs.append(Spec(self, names, build, ignores))
+            self.specs.append(Spec(self, names, build, ignores, recast))
             return build
 
         return register

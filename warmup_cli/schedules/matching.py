@@ -115,6 +115,6 @@ def by_name(spec: Spec, call: Call) -> dict[str, object]:
         if name in spec.arguments:
             named[name] = value
         elif name != "optimizer" and name not in spec.library.also_accepts:
-            hint = suggestion(name, spec.arguments) if spec.arguments else "it takes none"
-            raise InputError(f"{spec.name} has no argument {name[:60]}; {hint}")
+            hint = suggestion(str(name), spec.arguments) if spec.arguments else "it takes none"
+            raise InputError(f"{spec.name} has no argument {str(name)[:60]}; {hint}")
     return named

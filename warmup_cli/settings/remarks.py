@@ -50,6 +50,8 @@ class Edit(NamedTuple):
 def _spelled(value: object, syntax: Syntax) -> str:
     if isinstance(value, bool):
         return syntax.truths[value]
+    if syntax is PYTHON and type(value) is float and not value:  # to Keras, 0 is another number
+        return "0.0"
     if isinstance(value, int | float):
         return as_typed(value)
     if isinstance(value, tuple):
@@ -108,6 +110,7 @@ class Rejected(InputError):
 
     def __init__(self, why: str, origin: Origin) -> None:
         super().__init__(f"{origin.place}: {why}")
+        self.why = why
         self.origin = origin
 
 

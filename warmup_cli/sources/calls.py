@@ -139,7 +139,7 @@ def _value(node: ast.expr) -> object:
             return [_value(item) for item in items]
         case ast.Dict(keys=keys, values=values):
             names = [key and _value(key) for key in keys]
-            if all(isinstance(name, str) for name in names):
+            if all(isinstance(name, str | int | float) for name in names):
                 return dict(zip(names, map(_value, values), strict=True))
         case ast.Call(func=ast.Name(id="dict"), args=[]):
             return _call(node).keywords

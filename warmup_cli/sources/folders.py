@@ -57,3 +57,11 @@ def may_train(path: Path, files: Files) -> bool:
     if kind is FileKind.NOTEBOOK:
         return is_python or "learning_rate" in text or "train" in text
     return any(map(text.__contains__, _OF_A_LAUNCH if kind is FileKind.SHELL else _OF_A_CONFIG))
+
+
+def names_in(folder: Path) -> list[str] | None:
+    """None if it is no folder that can be listed."""
+    try:
+        return sorted(os.listdir(folder))
+    except (OSError, ValueError):
+        return None

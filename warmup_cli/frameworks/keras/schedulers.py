@@ -25,8 +25,7 @@ from ...schedules.arguments import (
     non_negative,
     positive,
 )
-from ...schedules.binding import recastable
-from ...schedules.library import Library
+from ...schedules.library import Library, Recast
 from . import curves
 
 LIBRARY = Library(
@@ -44,7 +43,7 @@ Period = Annotated[float, Accepts(positive, roles=(Role.PERIOD,))]
 
 _INTEGER_ZERO = Slip(
     "initial_learning_rate",
-    meant=1e-9,  # a fix would spell 0.0 as 0
+    meant=0.0,
     why="an integer 0 makes Keras round the peak down to a whole number, and 0.0 would not",
 )
 
@@ -76,13 +75,16 @@ def _after_warmup(targets: Targets, given: Mapping[str, Any]) -> float:
     return max(1, targets.length - warmup)
 
 
-@recastable(
-    LIBRARY,
+@LIBRARY.schedule(
     "CosineDecay",
-    when=_has_target,
-    initial_learning_rate=START,
-    decay_steps=Accepts(positive, roles=(Role.LENGTH,), fill=_after_warmup),
-    warmup_target=PEAK,
+    recast=Recast(
+        _has_target,
+        {
+            "initial_learning_rate": START,
+            "decay_steps": Accepts(positive, roles=(Role.LENGTH,), fill=_after_warmup),
+            "warmup_target": PEAK,
+        },
+    ),
 )
 def cosine(
     initial_learning_rate: Initial,
@@ -116,7 +118,7 @@ def cosine_restarts(
     alpha: FloorShare = 0.0,
     name: Ignored = "SGDRDecay",
 ) -> Curve:
-    """cosine cycles of first_decay_steps * t_mul^i ticks, down to alpha * lr
+    """cosine cycles of first_decay_steps * t_mul^i steps, down to alpha * lr
 
     Each cycle starts m_mul times as far above that floor as the one before.
     """
@@ -164,13 +166,16 @@ def inverse_time(
     return Curve((falling,), peak)
 
 
-@recastable(
-    LIBRARY,
+@LIBRARY.schedule(
     "PolynomialDecay",
-    when=lambda typed, targets: typed.get("initial_learning_rate") == 0,
-    initial_learning_rate=START,
-    decay_steps=WARMUP._replace(read=positive),
-    end_learning_rate=PEAK,
+    recast=Recast(
+        lambda typed, targets: typed.get("initial_learning_rate") == 0,
+        {
+            "initial_learning_rate": START,
+            "decay_steps": WARMUP._replace(read=positive),
+            "end_learning_rate": PEAK,
+        },
+    ),
 )
 def polynomial(
     initial_learning_rate: Initial,

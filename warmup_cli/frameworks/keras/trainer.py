@@ -1,21 +1,10 @@
 """Keras's `Model.fit`."""
 
 from ...core.counts import CARRY_BATCHES, DROP_LAST_ROUND, ROUND_DOWN, Counting, Rule, Sizes
-from ...core.errors import InputError
 from ...settings.fields import Fields
 from ...sources.values import PYTHON
 from ..keys import Key
 from ..trainer import Stepping, Trainer
-
-
-def _batches_a_step(run: Sizes) -> int:
-    """Only the clock of a run with epochs gives a step the tick of its last batch."""
-    if run.accum > 1 and not run.per_epoch:
-        raise InputError(
-            "under keras, accumulation needs the dataset's size and the batch, or the batches of"
-            " an epoch"
-        )
-    return run.accum
 
 
 def _on_several_devices(run: Sizes) -> str | None:
@@ -51,7 +40,7 @@ TRAINERS = (
         counting=Counting(
             iters_dropping_last=DROP_LAST_ROUND, per_epoch=CARRY_BATCHES, total=ROUND_DOWN
         ),
-        stepping=Stepping(ticks_per_step=Rule("A", _batches_a_step), each_batch=True),
+        stepping=Stepping(ticks_per_step=Rule("A", lambda run: run.accum), each_batch=True),
         with_max_steps=None,
         whole_epochs_only=True,
         caveat=_on_several_devices,

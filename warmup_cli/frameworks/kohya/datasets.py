@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from ...core.errors import InputError, Missing
 from ...settings.quantities import count, count_or_zero, flag, rate_or_zero, word
+from ...sources.folders import names_in
 from ...sources.source import Source
 from ...sources.values import Origin, Via
 from ...wording import shown
@@ -89,21 +90,18 @@ def _of_folders(source: Source, key: str) -> list[Subset]:
     paths = (
         start / within / name for within in (_folder_of_command(source), "") for start in starts
     )
-    try:
-        folder = next(filter(Path.is_dir, paths))
-        return [
-            Subset(str(each), int(found[1]), key == REGULARISATION)
-            for each in sorted(folder.iterdir())
-            if (found := _WITH_REPEATS.match(each.name)) and int(found[1]) and _has_images(each)
-        ]
-    except (StopIteration, OSError):
-        raise Missing(
-            f"{key} {shown(name)}, whose folders give the repeats and are not here,"
-        ) from None
+    folder = next((path for path in paths if names_in(path) is not None), None)
+    if folder is None:
+        raise Missing(f"{key} {shown(name)}, whose folders give the repeats and are not here,")
+    return [
+        Subset(str(folder / each), int(found[1]), key == REGULARISATION)
+        for each in names_in(folder) or ()
+        if (found := _WITH_REPEATS.match(each)) and int(found[1]) and _has_images(folder / each)
+    ]
 
 
 def _has_images(folder: Path) -> bool:
-    return folder.is_dir() and any(_IMAGE.search(each.name) for each in folder.iterdir())
+    return any(map(_IMAGE.search, names_in(folder) or ()))
 
 
 def _tables(file: Source, value: object, name: str) -> list[dict[str, Any]]:

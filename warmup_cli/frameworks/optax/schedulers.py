@@ -26,8 +26,8 @@ from ...schedules.arguments import (
     non_negative,
     share,
 )
-from ...schedules.binding import Bound, recastable
-from ...schedules.library import Library
+from ...schedules.binding import Bound
+from ...schedules.library import Library, Recast
 from ...sources.values import Unit
 from ..keras import curves
 from ..keras.schedulers import PEAK, START, WARMUP
@@ -75,7 +75,7 @@ def constant(value: Peak) -> Curve:
     return Curve((level(HOLD if value else FLOOR, 0, float(value)),), value)
 
 
-@recastable(LIBRARY, "linear_schedule", when=_rises, **_AS_A_WARMUP)
+@LIBRARY.schedule("linear_schedule", recast=Recast(_rises, _AS_A_WARMUP))
 def linear(
     init_value: Peak,
     end_value: Floor,
@@ -89,7 +89,7 @@ def linear(
     return polynomial(init_value, end_value, 1, transition_steps, transition_begin)
 
 
-@recastable(LIBRARY, "polynomial_schedule", when=_rises, **_AS_A_WARMUP)
+@LIBRARY.schedule("polynomial_schedule", recast=Recast(_rises, _AS_A_WARMUP))
 def polynomial(
     init_value: Peak,
     end_value: Floor,
@@ -247,7 +247,7 @@ def join(
     schedules: Annotated[list[Bound], Accepts(calls, roles=(Role.PARTS,))],
     boundaries: Annotated[list[float], Accepts(list_of(non_negative))],
 ) -> Curve:
-    """each schedule from its boundary on, starting at its own tick 0"""
+    """each schedule from its boundary on, starting at its own step 0"""
     if boundaries != sorted(boundaries):
         raise InputError("boundaries must not decrease")
     for part in schedules:
