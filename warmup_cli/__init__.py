@@ -18,7 +18,7 @@ from .api import (
 from .checks.rule import Finding
 from .core.errors import InputError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Curve",
     "Finding",

@@ -121,7 +121,7 @@ def test_a_wrong_clock_behind_a_long_warmup_gets_one_fix(run):
         (f"{EPOCHS} --interval epoch", "StepLR(opt, 11730)", "before the first drop"),
         (EPOCHS, "hf.linear(0.1)", "not a share"),
         ("--steps 100 --warmup-lr 1", "cosine", "above the peak"),
-        ("--steps 100 --lr 1", "noam", "--lr is not used"),
+        ("--steps 100 --lr 1", "noam", "--lr does not set it"),
         ("--trainer hf-legacy --N 3 --B 1 --A 8 --E 99", "cosine", "fewer steps"),
     ],
 )

@@ -78,6 +78,8 @@ def test_last_epoch_continues_a_real_run(name):
 
 
 def _has_a_real_signature(spec):
+    if Role.LR in spec.ignores:  # a function that the user wrote
+        return False
     return spec.library.prefix != "hf" or spec.names[-1].startswith("get_")
 
 
@@ -92,8 +94,7 @@ def test_signatures_and_defaults_have_not_drifted(spec):
         theirs |= {
             n: p for n, p in inspect.signature(real.__base__).parameters.items() if n not in theirs
         }
-    ours = spec.signature.parameters
-    assert list(ours) == list(theirs)
+    assert [name for name in spec.signature.parameters if name != "targets"] == list(theirs)
     for name, (accepts, default) in spec.arguments.items():
         if Role.IGNORED not in accepts.roles:
             assert default == theirs[name].default, name

@@ -110,7 +110,10 @@ def warmup_edits(scheduled: ScheduledRun, steps: int) -> list[Edit]:
         return [warmup.set(steps)]
     if unit is Unit.SHARE_OF_LENGTH:
         length = timeline.curve.length or clock.ticks_in(run.total)
-        return [warmup.set(rounded(ticks / length, digits=2))]
+        share = rounded(ticks / length, digits=2)
+        if decay := parameter(scheduled, Role.DECAY_SHARE):
+            return [warmup.set(share), decay.set(round(decay.value + warmup.value - share, 12))]
+        return [warmup.set(share)]
     if unit is Unit.EPOCHS and per_epoch:
         return [warmup.set(steps // per_epoch)]
     edits = [warmup.set(rounded(ticks, digits=3) if ticks % 1 else ticks)]

@@ -103,7 +103,7 @@ def _shorter_warmup(scheduled: ScheduledRun) -> Iterator[Fix]:
         shorter = clock.ticks_in(usual)
         yield advise(f"shorten the function's warmup from {curve.warmup:,} to about {shorter:,}")
     longer = Edit(scheduled.settings.origin(Fields.steps), 10 * scheduled.warmup)
-    yield use(longer, why="this schedule's warmup cannot be shorter, so lengthen the run")
+    yield use(longer, why="no one value shortens this schedule's warmup, so lengthen the run")
 
 
 def _is_auto(scheduled: ScheduledRun) -> bool:

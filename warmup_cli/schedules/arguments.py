@@ -28,6 +28,7 @@ class Role(StrEnum):
     FACTOR = auto()  # on the LR, at each drop or cycle
     WARMUP = auto()
     WARMUP_SHARE = auto()
+    DECAY_SHARE = auto()  # where the shares must add up to 1
     PREFIX = auto()  # whether the decay waits for the warmup
     LR = auto()
     MIN_LR = auto()

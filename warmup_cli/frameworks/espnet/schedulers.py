@@ -207,7 +207,7 @@ def tristage_lr(
         float, Accepts(share, roles=(Role.WARMUP_SHARE,), unit=Unit.SHARE_OF_LENGTH)
     ] = 0.1,
     hold_ratio: Share = 0.4,
-    decay_ratio: Share = 0.5,
+    decay_ratio: Annotated[float, Accepts(share, roles=(Role.DECAY_SHARE,))] = 0.5,
     init_lr_scale: Annotated[
         float, Accepts(_scale, roles=(Role.WARMUP_LR,), unit=Unit.SHARE_OF_LR)
     ] = 0.01,
