@@ -96,6 +96,12 @@ GROUPED = "rows = rows.map(group_texts, batched=True)\n"
             "rows = rows.map(prepare, batched=True)",
             ("regroups",),
         ),
+        ("rows = rows.select(range(50)).filter(is_long).filter(is_new)", ("only 50 rows",)),
+        ("rows = [row for row in rows[:50] if is_long(row)]", ("only 50 rows",)),
+        (
+            "kept = []\nfor row in rows[:50]:\n if is_long(row): kept.append(row)\nrows = kept",
+            ("only 50 rows", "--iters-per-epoch"),
+        ),
         ("rows = concatenate_datasets([rows, rows.map(flip)])", ("more than once",)),
         ("rows = load_dataset('some/name', streaming=True)['train']", ("streams",)),
     ],
@@ -112,7 +118,7 @@ def test_an_option_gives_what_is_unknown(plan):
     ("code", "note"),
     [
         ("rows = rows.filter(is_long)", "filter (line 5) leaves is not known"),
-        ("rows = [row for row in rows[:50] if is_long(row)]", "--N is taken as the rows left"),
+        ("rows = [row for row in rows[:5000] if is_long(row)]", "--N is taken as the rows left"),
         ("rows = concat([resample(read(), n_samples=9), more])", "resample (line 5)"),
         ("table = read(); rows = table[table.size > 9]", "--N is taken as the rows left"),
         ("rows = [{'q': q} for row in rows for q in row]", "--N is taken as the rows left"),

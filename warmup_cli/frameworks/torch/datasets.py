@@ -3,27 +3,23 @@
 import ast
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
-from operator import add
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...sources.python.attributes import defined
 from ...sources.python.calls import call
 from ...sources.python.containers import Cut
-from ...sources.python.solving import NotKnown, times
 from ...sources.python.trace import Carried, Kind, Loop, events_in
 from ...sources.python.values import (
     NONE,
     ONE_FOR_EACH,
     REST,
     Arguments,
-    Dict,
     Either,
     Formula,
     Function,
     Instance,
     Known,
-    List,
     Mapped,
     Opaque,
     Partial,
@@ -35,7 +31,6 @@ from ...sources.python.values import (
     range_in,
     within,
 )
-from ..script import Rows
 from ..splits import rows_of_split
 from .loaders import loader_of
 
@@ -55,23 +50,6 @@ _WRAP_THE_ROWS = frozenset(
     """TensorDataset from_pandas from_list from_dict tensor as_tensor from_numpy array asarray list
     LongTensor FloatTensor Tensor DataFrame""".split()
 )
-_MAY_DROP_ROWS = (
-    "StratifiedShuffleSplit",
-    "KFold",
-    "StratifiedKFold",
-    "filter",
-    "select",
-    "train_test_split",
-    "random_split",
-    "Subset",
-    "shard",
-)
-_MAY_CHANGE_ROWS = frozenset(_MAY_DROP_ROWS).union(
-    """WeightedRandomSampler sample resample fit_resample head take skip repeat explode dropna
-    drop_duplicates interleave_datasets""".split()
-)
-_LOADS = ("load_dataset", "load_from_disk")
-_JOINS = ("ConcatDataset", "concatenate_datasets")
 _REGROUPS = re.compile(r"group|pack|chunk|concat", re.IGNORECASE)
 _LONGEST = 60  # steps from a dataset back to its source
 
@@ -163,7 +141,7 @@ def _by_appending(items: Carried, solver: "Sized") -> _Step | None:
     """A list that starts empty, and to which each round of a loop adds one item."""
     added, source = items.next, items.loop.source
     is_one_more = isinstance(added, Opaque) and added.parent is items and added.key == 1
-    is_whole = not _may_end_early(items.loop, solver)
+    is_whole = not may_end_early(items.loop, solver)
     if not (is_one_more and is_whole and source and getattr(items.first, "items", None) == []):
         return None
     is_by_index = isinstance(source, Formula) and [
@@ -282,6 +260,15 @@ def _share(lengths: list[Any], part: int, loaded: Count) -> int:
     return counts[part] + (part < loaded() - sum(counts))
 
 
+def may_end_early(loop: Loop, solver: "Sized") -> bool:
+    """A condition on a length is not worked out: it may be that of the list being gathered."""
+    exits = (event for event, _ in events_in(loop.body) if event.kind is Kind.EXIT)
+    return any(
+        solver.happens(g for g in event.guards if not any(map(measured, within(g.condition))))
+        for event in exits
+    )
+
+
 def regroups(value: Value) -> bool:
     """Whether it is a batched `map` that joins or cuts rows, by its function's name or code."""
     if not isinstance(value, Opaque) or not value.arguments or value.called != "map":
@@ -300,120 +287,3 @@ def _cuts(node: ast.AST) -> bool:
         case ast.Call(func=ast.Name(id="range"), args=[_, _, _]):
             return True
     return False
-
-
-def _origins(source: Value, solver: "Sized") -> Iterator[Value]:
-    """All that a dataset was made from, through whatever is not followed."""
-    seen, waiting = {source}, [source]
-    while waiting:
-        yield (value := waiting.pop())
-        inner = [each for each in _ingredients(solver.chosen(value)) if each not in seen]
-        seen.update(inner)
-        waiting += inner
-
-
-def _ingredients(value: Value) -> Sequence[Value]:
-    if isinstance(value, Carried):
-        return value.first, value.next, value.loop.source or NONE
-    if isinstance(value, Opaque):
-        given = value.arguments.every() if value.arguments else []
-        return [*filter(None, [value.parent]), *given, *value.held.values()]
-    if isinstance(value, Instance):
-        return value.arguments.every()
-    if isinstance(value, List | Dict):
-        return list(value.slots.values())
-    if isinstance(value, Mapped):
-        return list(value.items.values())
-    if isinstance(value, Either):
-        return value.yes, value.no
-    return () if measured(value) else parts(value)
-
-
-def _joined(source: Value) -> Sequence[Value]:
-    """The datasets that it puts end to end."""
-    if isinstance(source, Opaque) and source.arguments and source.called in _JOINS:
-        return parts(source.arguments.get(0, "datasets", "dsets") or NONE)
-    return source.operands if isinstance(source, Formula) and source.function is add else ()
-
-
-def rows_of_run(lineage: Lineage, solver: "Sized") -> Rows:
-    for source in _origins(lineage.source[0], solver):
-        joined = [lineage_of(each, solver).source for each in _joined(source)]
-        if len(set(joined)) < len(joined):
-            by = f"{source.site.text}, which takes the same rows more than once,"
-            return Rows(source.site.place, by, is_hidden=True)
-        if isinstance(source, Instance) and _is_iterable_dataset(source):
-            return Rows(source.site.place, f"{source.of.name}, which streams,", is_hidden=True)
-        if not isinstance(source, Opaque) or not source.arguments:
-            continue
-        is_stream = plain(source.arguments.keywords.get("streaming"))
-        if is_stream or regroups(source) or source.called == "ConstantLengthDataset":
-            what = "streams" if is_stream else "regroups the rows"
-            return Rows(source.site.place, f"{source.called}, which {what},", is_hidden=True)
-    rows = Rows(note=_note_on_other_changes(lineage, solver))
-    if not lineage.changes or (samples := solver.asked.samples) is None:
-        return rows
-    last = lineage.changes[0][0].site.place
-    names = dict.fromkeys(_name_of(change) for change, _ in lineage.changes[::-1])
-    by = f"{' and '.join(names)} ({last.beside(solver.machine.file)})"
-    try:
-        return rows._replace(place=last, by=by, kept=int(lineage.rows(lambda: samples)))
-    except (NotKnown, TypeError, ValueError, LookupError, ArithmeticError):
-        return rows._replace(place=last, by=by, is_hidden=True)
-
-
-def _is_iterable_dataset(dataset: Instance) -> bool:
-    bases = (base for each in dataset.of.ancestry() for base in each.bases)
-    return any(isinstance(base, Opaque) and base.path.endswith("IterableDataset") for base in bases)
-
-
-def _may_end_early(loop: Loop, solver: "Sized") -> bool:
-    """A condition on a length is not worked out: it may be that of the list being gathered."""
-    exits = (event for event, _ in events_in(loop.body) if event.kind is Kind.EXIT)
-    return any(
-        solver.happens(g for g in event.guards if not any(map(measured, within(g.condition))))
-        for event in exits
-    )
-
-
-def _name_of(change: Value) -> str:
-    if isinstance(change, Instance):
-        return change.of.name
-    if isinstance(change, Opaque) and (change.called or isinstance(change.key, Cut)):
-        return change.called or "a slice"
-    return "the list of examples" if isinstance(change, Tuple | Carried) else change.site.text
-
-
-def _may_change_rows(value: Value) -> bool:
-    if isinstance(value, Instance):
-        return isinstance(value.length, Formula) and not measured(value.length)
-    if not isinstance(value, Opaque):
-        return isinstance(value, Formula) and value.function is times
-    if isinstance(value.site.node, ast.ListComp) and value.key is None:
-        return True
-    is_masked = isinstance(value.key, Formula) or bool(getattr(value.key, "arguments", None))
-    return is_masked or isinstance(value.key, Cut) or value.called in _MAY_CHANGE_ROWS
-
-
-def _note_on_other_changes(lineage: Lineage, solver: "Sized") -> str:
-    source, _ = lineage.source
-    name = source.called if isinstance(source, Opaque) else ""
-    if name in _LOADS and isinstance(source, Opaque) and not source.stored:
-        return ""
-    applied = [change for change, _ in lineage.changes]
-    others = (
-        call
-        for call, _, _ in solver.calls()
-        if call.called in _MAY_DROP_ROWS
-        and call not in applied
-        and call.called_path != "builtins.filter"
-    )
-    earlier = (each for each in _origins(source, solver) if each not in applied)
-    other = next(filter(_may_change_rows, earlier), None) or next(others, None)
-    if isinstance(source, Carried) and _may_end_early(source.loop, solver):
-        return "the loop that gathers the rows may stop early, so {N} is taken as the rows gathered"
-    if other is None:
-        return ""
-    where = other.site.place.beside(solver.machine.file)
-    unknown = f"how many rows {_name_of(other)} ({where}) leaves is not known"
-    return unknown.replace("{", "{{").replace("}", "}}") + ", so {N} is taken as the rows left"

@@ -14,8 +14,9 @@ from ...sources.python.trace import Event, Guard, Loop, calls_in
 from ...sources.python.values import ABSENT, NONE, Instance, Known, Opaque, Site, Value
 from ...sources.values import PYTHON, Unknown, Written
 from ..script import Asked, Gpus, Rows
-from .datasets import Lineage, lineage_of, rows_of_run
+from .datasets import Lineage, lineage_of
 from .loaders import Loader, loader_of
+from .rows import rows_of_run
 
 _COUNTS_PROCESSES = ("get_world_size", "device_count")
 _IS_DISTRIBUTED = ("is_initialized", "is_torchelastic_launched")
