@@ -96,8 +96,20 @@ SCHEDULES = {
     "DeepSpeed": "deepspeed.WarmupCosineLR(warmup_num_steps=100)",
     "hand-written": "LambdaLR(opt, lambda t: t / 200 if t < 200 else 0.1 + 0.45 * (1 + math.cos("
     "math.pi * min(1, (t - 200) / 999800))))",
+    "cyclic": "CyclicLR(opt, 1e-5, 1e-3, 200, mode='triangular2')",
+    "Keras": "keras.CosineDecayRestarts(1e-3, 100)",
+    "optax": "optax.warmup_cosine_decay_schedule(0, 1e-3, 100, 900000)",
     "stairs": "StepLR(opt, 1000, 0.999)",
 }
+API_CALLS = (
+    *(f"check(config='{name}', N=52002)" for name in ("train.yaml", "launch.sh", "tune.ipynb")),
+    "plan(config='train_loop.py', N=52002)",
+    "check(log='out')",
+    "plan(resume='out', E=4)",
+    "check(config='configs/0', N=52002)",
+    "curve(steps='1M', every=1)",
+    "sweep(N=403733, E=30, B=range(1, 101), A=range(1, 101))",
+)
 LOGGED = "--lr 2e-5 --warmup 50 --sched linear"
 RUN = "--N 403733 --B 16 --A 8 --E 120 --W 4"
 
@@ -139,6 +151,7 @@ def pairs(frameworks):
         f"check {RUN}",
         "check train.yaml --N 52002 --W 8",
         "plan launch.sh --N 52002",
+        "plan launch.sh --N 52002 --W 2 --global-batch keep --format config",
         "plan tune.py --N 52002",
         "check train_loop.py --N 52002",
         "check tune.ipynb --N 52002",
@@ -239,6 +252,8 @@ def pairs(frameworks):
     yield Pair(
         "API: import and plan", python("-c", "import warmup_cli; warmup_cli.plan(steps=99)"), *empty
     )
+    for call in API_CALLS:
+        yield Pair(f"API: {call}", python("-c", f"from warmup_cli import *; {call}"), *empty, 7)
     calls = "import warmup_cli; s = warmup_cli.schedule(steps='1M'); [s(t) for t in range(10**6)]"
     yield Pair("API: 1M calls", python("-c", calls), *loop, 5)
     if frameworks:
