@@ -99,6 +99,23 @@ def test_a_script_and_the_config_that_it_names_give_one_finding(run, write):
     assert places(run("check . --json")) == [("c.yaml", 3, EXCEEDS)]
 
 
+def test_a_linked_config_leaves_nothing_unchecked(run, write):
+    write("ds.json", '{"zero_optimization": {"stage": 2}, "train_batch_size": "auto"}')
+    assert run("check . --strict").code == 1
+    write("launch.sh", f"{LAUNCH}  --max_steps 50 --deepspeed ds.json")
+    result = run("check . --strict")
+    assert (result.code, "Read 1 run:" in result.out) == (0, True)
+
+
+def test_many_files_are_summed_up(run, write):
+    write("a.yaml", BY_EPOCHS)
+    write("b.yaml", BY_EPOCHS)
+    write("c.yaml", FAULTY)
+    out = run("check .").out
+    assert "a.yaml, b.yaml: Not checked:" in out
+    assert out.endswith("Found 1 error.\n")
+
+
 def test_python_checks_folders_too(write):
     write("a/c.yaml", FAULTY)
     write("b.yaml", BY_EPOCHS)

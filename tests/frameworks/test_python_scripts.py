@@ -301,6 +301,22 @@ def test_check_finds_a_scheduler_that_is_never_stepped(run, write):
     assert "decay-unfinished" in run("check --N 100 --json", write("t.py", loop())).codes
 
 
+@pytest.mark.parametrize(
+    ("scheduler", "codes"),
+    [
+        ("CosineAnnealingLR(optimizer, 10)", ["rebounds"]),
+        ("PolynomialLR(optimizer, 10)", ["ends-early"]),
+        ("CosineAnnealingLR(optimizer, 50)", []),
+        ("CosineAnnealingLR(optimizer, max(1, 5000 // len(loader)))", []),
+    ],
+)
+def test_a_schedule_in_epochs_is_checked_without_n(run, write, scheduler, codes):
+    script = loop(after=TICK, setup=f"scheduler = {scheduler}").replace("range(3)", "range(50)")
+    result = run("check --json", write("t.py", script))
+    assert result.codes == codes
+    assert all("after epoch 10 of 50" in each["message"] for each in result.json["findings"])
+
+
 ACCELERATE = """\
 from accelerate import Accelerator
 accelerator = Accelerator(gradient_accumulation_steps=4)

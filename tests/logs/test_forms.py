@@ -97,7 +97,7 @@ def test_each_form_follows_its_plan_and_no_other(run, write, form):
 )
 def test_a_log_alone_shows_its_schedule(run, write, form):
     result = run(f"check --log {write('log', FORMS[form])}")
-    assert result.out.startswith("All is well: 1,000 steps, warmup 100, linear.")
+    assert result.out.startswith("All is well: 1,000 steps, warmup 100, linear,")
 
 
 @pytest.mark.parametrize("form", ["factory", "export", "lightning", "console-4", "events"])
@@ -192,7 +192,7 @@ class TestFolders:
         checkpoint(write, "out", linear, 1000)
         write("out/config.json", '{"lr": 1, "epochs": 3}')
         for line in ("check out", "check --log out", "check out/checkpoint-1000"):
-            assert run(line).out.startswith("All is well: 1,000 steps, warmup 100, hf.linear.")
+            assert run(line).out.startswith("All is well: 1,000 steps, warmup 100, hf.linear,")
         assert run("curve --log out --at 50 --format csv").out.endswith(f"1e-05,{linear(49)}\n")
 
     def test_options_and_configs_replace_the_saved_settings(self, run, write):
@@ -215,7 +215,7 @@ class TestFolders:
     def test_events_hold_their_arguments_and_their_epochs_tell_the_length(self, run, write, last):
         scalars = of_the_trainer(range(20, last + 1, 20))
         write("out/runs/a/events.out.tfevents.1.x", events(scalars, ARGUMENTS))
-        assert run("check out").out.startswith("All is well: 1,000 steps, warmup 100, hf.linear.")
+        assert run("check out").out.startswith("All is well: 1,000 steps, warmup 100, hf.linear,")
 
     def test_the_event_files_of_one_run_are_joined(self, run, write):
         parts = {

@@ -156,6 +156,18 @@ def test_a_finished_decay_cannot_be_continued_smoothly(resume):
     resume("plan", step=1000).refused("nothing is left")
 
 
+def test_the_last_step_from_which_a_decay_can_go_on_is_named(resume):
+    last = max(step for step in range(1000) if cosine(1000)(step) > PEAK / 10)
+    assert f"(up to step {last})" in said(resume("check --E 4", step=1000))
+    assert "polynomial" in said(resume("check --E 4", step=last))
+
+
+def test_the_checkpoint_alone_gives_the_keys_of_its_new_schedule(resume):
+    result = resume("plan --E 4 --sched hf.polynomial(power=2) --format config")
+    assert "lr_scheduler_type='polynomial',\nlr_scheduler_kwargs={'power': 2}" in result.out
+    assert "not exactly" not in result.out
+
+
 def test_an_lr_that_an_earlier_resume_ignored_is_not_the_peak(resume):
     assert resume("plan --E 3 --json", saved={"learning_rate": 7e-4}).json["lr"] == PEAK
 

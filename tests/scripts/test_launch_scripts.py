@@ -323,3 +323,8 @@ def test_unknown_words_after_a_switch_may_be_flags(run, write):
 def test_timms_flags_are_not_trusted_in_another_script(run, write, program, exit_code):
     write("go.sh", f"python {program} --sched cosine --epochs 300 --batch-size 64 --lr 0.1")
     assert run("plan go.sh --N 6400").code == exit_code
+
+
+def test_flags_of_no_framework_are_suggested_with_the_launchers_gpus(run, write):
+    write("go.sh", "torchrun --nproc_per_node 8 own.py --bs 3 --epochs 2")
+    run("plan go.sh").refused("it seems to mean --B 3 --E 2 --W 8.")

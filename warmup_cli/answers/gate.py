@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..checks.judge import as_finding
 from ..core.errors import InputError, Missing, NoSetup, Unreadable
@@ -14,6 +15,9 @@ from ..settings.remarks import Code, Problem, Rejected, Spoilt, advise
 from ..sources.values import YAML, Origin, Via
 from .check import Report, Unchecked, report_on
 from .logs import LogOptions, read_log, set_up_with
+
+if TYPE_CHECKING:
+    from ..sources.files import Files
 
 Track = Callable[[Sequence[Path]], Iterable[Path]]
 
@@ -61,18 +65,26 @@ def _report_on_each(
     inputs: Inputs, paths: Sequence[Path], skip_unknown: bool, track: Track
 ) -> Report:
     """One file that is refused does not keep the others from being checked."""
+    from ..sources.files import Files
     from ..sources.folders import candidates_in
 
     ignored = inputs.for_config(None).settings(global_batch=None).ignore or ()
     folders = [path for path in paths if os.path.isdir(path)]
     named = {path: None for path in paths if path not in folders}
     found = {path: None for folder in folders for path in candidates_in(folder)}
-    reports = [
-        report
-        for path in track([*(named | found)])
-        for report in _reports_on_file(inputs, path, is_named=path in named and not skip_unknown)
-    ]
-    report = _joined(reports)
+    reports: list[tuple[Path, Report]] = []
+    linked: set[str] = set()
+    for path in track([*(named | found)]):
+        files, is_named = Files(), path in named and not skip_unknown
+        reports += ((path, each) for each in _reports_on_file(inputs, path, files, is_named))
+        linked.update(os.path.abspath(each) for each in files.configs_read() if each != path)
+    # What a linked config leaves open is for the run that links it to say.
+    report = _joined(
+        [
+            each._replace(unchecked=(), runs={}) if os.path.abspath(path) in linked else each
+            for path, each in reports
+        ]
+    )
     return report._replace(
         findings=tuple(finding for finding in report.findings if finding.code not in ignored),
         notes=() if folders or skip_unknown else report.notes,
@@ -90,11 +102,12 @@ def _joined(reports: Sequence[Report]) -> Report:
     )
 
 
-def _reports_on_file(inputs: Inputs, path: Path, is_named: bool) -> Iterator[Report]:
-    from ..sources.files import Files
+def _reports_on_file(
+    inputs: Inputs, path: Path, files: "Files", is_named: bool
+) -> Iterator[Report]:
     from ..sources.folders import may_train
 
-    files, file = Files(), str(path)
+    file = str(path)
     try:
         if not is_named and not may_train(path, files):
             return

@@ -201,6 +201,6 @@ def _length_as_before(settings: Settings, earlier: ScheduledRun, saved: Inputs) 
         origin = settings.option.origin(Fields.iters_per_epoch)._replace(via=Via.LOG)
         layer.given[Fields.iters_per_epoch] = Given(per_epoch * (split_batch(old)[0] or 1), origin)
         layer.remark(
-            f"an epoch is taken to last {per_epoch:,} steps, as it did in the checkpoint's run"
+            f"each epoch is taken to add {per_epoch:,} steps, as it did to the checkpoint's run"
         )
         yield layer

@@ -180,7 +180,7 @@ def _read_back(
 
     outside = Layer("the options")
     for field in _OF_THE_DATA_AND_GPUS:
-        if recipe is None or settings.is_option(field):
+        if recipe is None or settings.layer_of(field) not in (recipe, None):
             value = settings.before_adjustments(field) if recipe else settings.known(field)
             if value is not None:
                 outside.given[field] = Given(value, settings.option.origin(field))

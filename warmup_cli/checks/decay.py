@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from itertools import chain
 
+from ..core.exact import plain
 from ..core.phases import DECAY, FLOOR, REBOUND, RESTART, Phase
 from ..core.timeline import Span
 from ..planning.scheduled import ScheduledRun
@@ -16,6 +17,7 @@ from .drops import drops_in_epochs, milestones_like_epochs
 from .lengths import (
     end_run_at,
     end_with_run,
+    is_sized_in_epochs,
     is_stepped_by_a_script,
     tick_each,
     ticks_to_fill,
@@ -56,13 +58,21 @@ def _idles_at_floor(scheduled: ScheduledRun, spans: list[Span]) -> Problem | Non
     is_long = idle * (5 if floor else 10) > total
     if not is_long and not _lacks_its_warmup(scheduled):
         return None
+    of_steps = "" if scheduled.length_is_a_guess else f"{idle:,} steps, "
     return Problem(
         Code.ENDS_EARLY,
-        f"The decay is over at step {flat[0].first:,} of {total:,}. The LR then stays at"
-        f" {floor:.4g} for {idle:,} steps, {percent(idle, total)} of the run.",
+        f"The decay is over {_when(scheduled, flat[0].first)}. The LR then stays at"
+        f" {floor:.4g} for {of_steps}{percent(idle, total)} of the run.",
         _later_end(scheduled, flat[0].phase),
         origin_of(scheduled, Role.LENGTH),
     )
+
+
+def _when(scheduled: ScheduledRun, step: int) -> str:
+    run = scheduled.run
+    if scheduled.length_is_a_guess:
+        return f"after epoch {step // run.sizes.per_epoch:,} of {plain(run.epochs or 0):,}"
+    return f"at step {step:,} of {run.total:,}"
 
 
 def _lacks_its_warmup(scheduled: ScheduledRun) -> bool:
@@ -118,7 +128,7 @@ def rebounds(scheduled: ScheduledRun, spans: list[Span]) -> Problem | None:
         if highest - phase.lr(phase.start) > _SMALLEST_REBOUND * peak:
             return Problem(
                 Code.REBOUNDS,
-                f"The decay ends at step {first:,} of {scheduled.run.total:,}, and the LR then"
+                f"The decay ends {_when(scheduled, first)}, and the LR then"
                 f" climbs again, to {highest:.4g} ({percent(highest, peak)} of the peak).",
                 chain(_meant(scheduled, phase), end_with_run(scheduled)),
                 origin_of(scheduled, Role.LENGTH),
@@ -144,6 +154,14 @@ def on_the_wrong_clock(scheduled: ScheduledRun, spans: list[Span]) -> Problem | 
         [tick_each(scheduled, mistake.right_interval)],
         scheduled.settings.origin(Fields.interval),
     )
+
+
+def too_short_at_any_length(scheduled: ScheduledRun, spans: list[Span]) -> Problem | None:
+    if problem := on_the_wrong_clock(scheduled, spans):
+        return problem
+    if not scheduled.length_is_a_guess or not is_sized_in_epochs(scheduled):
+        return None
+    return rebounds(scheduled, spans) or _idles_at_floor(scheduled, spans)
 
 
 def floor_not_below_peak(scheduled: ScheduledRun, spans: list[Span]) -> Problem | None:
@@ -215,6 +233,6 @@ def _finish_decay(scheduled: ScheduledRun, final: Span, floor: float) -> Iterato
 
 RULES = (
     Rule(Code.ENDS_EARLY, "error", ends_early),
-    Rule(Code.REBOUNDS, "error", rebounds, find_at_any_length=on_the_wrong_clock),
+    Rule(Code.REBOUNDS, "error", rebounds, find_at_any_length=too_short_at_any_length),
     Rule(Code.DECAY_UNFINISHED, "warning", stops_high, find_at_any_length=floor_not_below_peak),
 )

@@ -33,6 +33,18 @@ def is_stepped_by_a_script(scheduled: ScheduledRun) -> bool:
     )
 
 
+def is_sized_in_epochs(scheduled: ScheduledRun) -> bool:
+    """Whether it is stepped once an epoch, and its length is the same however long an epoch is."""
+    length = scheduled.timeline.curve.length
+    if not length or scheduled.timeline.clock.interval != "epoch" or not scheduled.run.by_epochs:
+        return False
+    with contextlib.suppress(InputError):
+        short_epochs = {Fields.iters_per_epoch: scheduled.run.sizes.accum}
+        other = lay_schedule(scheduled.settings.with_values(short_epochs))
+        return other.timeline.curve.length == length
+    return False
+
+
 def tick_each(scheduled: ScheduledRun, interval: str, why: str = "") -> Fix:
     origin = scheduled.settings.origin(Fields.interval)
     if is_stepped_by_a_script(scheduled):
@@ -118,12 +130,12 @@ def _why_short(scheduled: ScheduledRun, length: float, ticks: float) -> str:
     if ticks - length == scheduled.timeline.curve.warmup:
         return "its length already includes the warmup, which was subtracted once more"
     times = round(ticks / length)
-    if 1 < times <= _MOST_TICKS_A_STEP and math.isclose(length * times, ticks, rel_tol=0.01):
-        return (
-            f"it is sized for 1/{times} of the run, or stepped {times} times an update (x W under"
-            " Accelerate, or x A)"
-        )
-    return ""
+    if not 1 < times <= _MOST_TICKS_A_STEP or not math.isclose(length * times, ticks, rel_tol=0.01):
+        return ""
+    short = f"it is sized for 1/{times} of the run"
+    if scheduled.timeline.clock.interval != "step" or is_stepped_by_a_script(scheduled):
+        return short
+    return f"{short}, or stepped {times} times an update (x W under Accelerate, or x A)"
 
 
 def _scaled_warmup(scheduled: ScheduledRun, factor: float) -> list[Edit]:

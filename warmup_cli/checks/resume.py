@@ -1,9 +1,12 @@
 """The rule about the LR on the two sides of a resume."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
 
-from ..core.timeline import Span
+from ..core.clock import Clock
+from ..core.timeline import Span, Timeline
+from ..core.warmup import smooth_warmup
 from ..planning.resuming import Checkpoint
 from ..planning.scheduled import ScheduledRun
 from ..settings.fields import Fields
@@ -53,7 +56,10 @@ def _jumps_at_checkpoint(scheduled: ScheduledRun, spans: list[Span]) -> Problem 
 def _smoother(scheduled: ScheduledRun, checkpoint: Checkpoint) -> Iterator[Fix]:
     step, total, warmup = checkpoint.step, scheduled.run.total, scheduled.warmup
     share, left = checkpoint.lr / checkpoint.past.peak, total - step
-    anew = f"start a new run of {left:,} steps from its weights, with a warmup of its own"
+    anew = (
+        f"start a new run of {left:,} steps from its weights, with a warmup of about"
+        f" {max(1, min(smooth_warmup(left), left // 10)):,}"
+    )
     if not checkpoint.has_scheduler:
         yield advise(
             "it was saved without its scheduler, so the schedule starts over; to plan that as a"
@@ -70,9 +76,17 @@ def _smoother(scheduled: ScheduledRun, checkpoint: Checkpoint) -> Iterator[Fix]:
         power = rounded(math.log(share) / math.log(left / (total - warmup)), digits=4)
         why = "decay from the checkpoint's LR to the new end"
         yield _as_schedule(scheduled, "polynomial", {"power": power}, why)
-    if share <= _LARGEST_STEP:
-        anew = f"its decay is over, so resume from an earlier checkpoint, or {anew}"
+    if share <= _LARGEST_STEP and step > checkpoint.warmup:
+        earlier = f"an earlier checkpoint (up to step {_last_high_step(checkpoint):,})"
+        anew = f"its decay is over, so resume from {earlier}, or {anew}"
     yield advise(anew)
+
+
+def _last_high_step(checkpoint: Checkpoint) -> int:
+    """The last from which a new decay can go on."""
+    past, least = Timeline("", checkpoint.past, Clock()), _LARGEST_STEP * checkpoint.past.peak
+    steps = range(checkpoint.step)
+    return bisect_left(steps, True, key=lambda step: past.highest(step, steps[-1]) <= least) - 1
 
 
 def _as_schedule(

@@ -85,7 +85,8 @@ def _refusal(source: Source, option: Naming, what: str) -> NotRead:
         meant = joint.join(map(str, edits))
         rest = f", and what {' and '.join(unclear[:4])} mean" if unclear else ""
         return (NotRead if sets_a_run(edits, option) else NoSetup)(
-            f"{source.path} {what}; it seems to mean {meant}. If so, give those instead{rest}"
+            f"{source.path} {what}; it seems to mean {meant}. If so, give those instead of the"
+            f" file{rest}"
         )
     known = ", ".join(reader.framework for reader in (*config_readers(), *readers_of_one_syntax()))
     return NoSetup(f"{source.path} {what}. Configs are read for {known}")

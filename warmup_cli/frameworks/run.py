@@ -10,6 +10,7 @@ from ..core.warmup import Duration, Measure, steps_of
 from ..settings.fields import Fields
 from ..settings.merge import Settings
 from ..settings.naming import Naming
+from ..sources.values import PYTHON
 from .registry import find_trainer
 from .trainer import Trainer
 
@@ -234,8 +235,10 @@ def _what_is_missing(settings: Settings) -> str:
             f" {tokens}"
         )
     and_batch = "" if settings.known(Fields.batch) else f" and {batch}"
+    origin = settings.origin(Fields.epochs)  # in Python, its name may be any variable's
+    length = "a length in epochs" if origin.is_in_file and origin.syntax is PYTHON else origin.name
     return (
-        f"{settings.name(Fields.epochs)} needs {samples} (the dataset's size){and_batch}, or"
+        f"{length} needs {samples} (the dataset's size){and_batch}, or"
         f" {settings.option(Fields.iters_per_epoch)}"
     )
 

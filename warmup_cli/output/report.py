@@ -1,5 +1,7 @@
 """The outputs of `check`."""
 
+from collections import Counter
+
 from ..answers.check import Report
 from ..planning.scheduled import ScheduledRun
 from ..planning.setup import Setup
@@ -27,12 +29,18 @@ def report_lines(report: Report, setup: Setup | None) -> list[Line]:
     lines = finding_lines(report.findings)
     if not lines:
         lines = prose(_verdict(report, setup), "" if report.unchecked else "green")
+    files_by_reason: dict[str, list[str]] = {}
     for file, reason in report.unchecked:
-        where = f"{file}: " if setup is None else ""
+        files_by_reason.setdefault(reason, []).append(file or "")
+    for reason, files in files_by_reason.items():
+        where = f"{', '.join(files)}: " if setup is None else ""
         lines += prose(f"{where}Not checked: {reason}", "yellow", hang="  ")
     if setup is None and report.runs:
         kinds = ", ".join(f"{number:,} {name}" for name, number in report.runs.items())
         lines += prose(f"Read {counted(sum(report.runs.values()), 'run')}: {kinds}.", "dim")
+        severities = Counter(finding.severity for finding in report.findings)
+        if found := [counted(severities[each], each) for each in sorted(severities)]:
+            lines.append(Line(f"Found {' and '.join(found)}.", "bold"))
     return lines + (prose(report.log.summary) if report.log else [])
 
 
@@ -57,4 +65,5 @@ def _summary(scheduled: ScheduledRun) -> str:
         steps += f" at W = {settings.world_size}" if settings.world_size else " at W = 1 (assumed)"
     if not settings.given(Fields.sched):
         schedule += " (assumed)"
-    return f"{steps}, warmup {scheduled.warmup:,}, {schedule}"
+    peak = "" if scheduled.lr_is_assumed else f", peak LR {scheduled.timeline.curve.peak:.4g}"
+    return f"{steps}, warmup {scheduled.warmup:,}, {schedule}{peak}"

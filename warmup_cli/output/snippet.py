@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..answers.trainer_keys import Choice, best_keys, outline_of, printing_trainer
@@ -11,6 +12,7 @@ from ..frameworks.printing import Values
 from ..frameworks.trainer import Trainer
 from ..planning.setup import Setup
 from ..settings.fields import Fields
+from ..sources.kinds import FileKind, kind_by_name
 from ..sources.values import FLAGS, JSON, PYTHON, TOML, YAML, Syntax
 from .machine import scalar
 from .python_snippet import scheduler_lines, ticks_each_step
@@ -150,4 +152,6 @@ def _on_pasting(choice: Choice, setup: Setup, trainer: Trainer) -> Iterator[str]
             origin.spelled if len(origin.path) == 1 and origin.spelled else ".".join(origin.path)
         )
     for file, keys in by_file.items():
-        yield f"these keys replace {', '.join(keys)}: remove that from {file}"
+        is_saved = kind_by_name(Path(file or "")) is FileKind.SAVED
+        where = "your training arguments" if is_saved else file
+        yield f"these keys replace {', '.join(keys)}: remove that from {where}"

@@ -13,8 +13,9 @@ from ..frameworks.recipe import ConfigReader
 from ..frameworks.registry import named_scripts, reader_of
 from ..frameworks.script import Asked, Rows, Script, ScriptedRun
 from ..frameworks.spellings import sets_a_run, suggested_options
+from ..settings.fields import Fields
 from ..settings.naming import Naming
-from ..settings.remarks import Problem, Remark
+from ..settings.remarks import Edit, Problem, Remark
 from ..sources.files import Files
 from ..sources.flags import why_unknown
 from ..sources.shell.words import Command, known, spelled
@@ -240,10 +241,17 @@ class Launched:
             why = self._not_followed or f"no training run could be followed in {self._python}"
         else:
             why = f"its flags are of no framework that is read here, and {self._missing_file()}"
+        if (gpus := self._launch.gpus) and gpus.is_launched and isinstance(gpus.number, int):
+            launched = Edit(option.origin(Fields.world_size), gpus.number)
+            edits = [*(edit for edit in edits if edit.origin != launched.origin), launched]
         meant = (" " if option.syntax is FLAGS else ", ").join(map(str, edits))
         raise NotRead(
             f"{place}: {why}"
-            + (f"; it seems to mean {meant}. If so, give those instead" if edits else "")
+            + (
+                f"; it seems to mean {meant}. If so, give those instead of the file"
+                if edits
+                else ""
+            )
         )
 
     def _missing_file(self) -> str:

@@ -66,6 +66,9 @@ class Files:
         """Whether its syntax was found to be sound."""
         return path in self._documents
 
+    def configs_read(self) -> list[Path]:
+        return [path for path in self._data if not self.kind(path).is_script]
+
     def exists(self, path: Path) -> bool:
         return path in self._documents or path in self._data or os.path.isfile(path)
 
@@ -120,6 +123,8 @@ def read_bytes(path: Path, limit: int) -> bytes:
             size = os.fstat(file.fileno()).st_size
             while max(size, sum(map(len, pieces))) <= limit and (piece := file.read(size or MIB)):
                 pieces.append(piece)
+    except IsADirectoryError:
+        raise Unreadable(f"{path} is a directory; `warmup-cli check` reads those") from None
     except (OSError, ValueError) as error:
         raise Unreadable(f"{path}: {getattr(error, 'strerror', error)}") from None
     data = b"".join(pieces)
