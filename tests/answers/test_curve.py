@@ -140,3 +140,7 @@ def test_what_was_assumed_is_marked_in_every_format(run):
     ]
     assert run("curve --steps 50 --json").err.count("is assumed") == 2
     assert "assumed" not in "".join(run("curve --steps 50 --lr 1 --sched linear")[1:])
+
+
+def test_a_step_at_which_a_curve_is_not_known_prints_nothing(run):
+    run("curve --steps 100 --sched espnet.WarmupStepLR --at 0,2.5 --json").refused("whole steps")

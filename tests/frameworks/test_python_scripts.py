@@ -14,6 +14,7 @@ args = TrainingArguments("out", per_device_train_batch_size=8, num_train_epochs=
 Trainer(model, args, train_dataset=rows).train()
 """
 PARSER = "import argparse\np = argparse.ArgumentParser()\np.add_argument('--b-size', default=4)\n"
+SPLIT = "train, test = train_test_split(read_csv('a.csv'), test_size=0.2)\n"
 DATACLASS = "from dataclasses import *\n@dataclass\nclass Config:\n b: int = field(default=4)\n"
 
 
@@ -63,6 +64,10 @@ def lrs(run, write):
             "rows = rows.select(range(min(len(rows), 40)))",
             5,
         ),
+        (SPLIT + "rows = Dataset.from_pandas(train[['text', 'label']])", 10),
+        (SPLIT + "rows = train['text'].astype(str).tolist()", 10),
+        (SPLIT + "rows = Dataset.from_dict({'ids': tok(list(train['text']))['input_ids']})", 10),
+        ("table = read_csv('a.csv')[['text']][:20]\nrows = list(table['text'])", 3),
         ("def tokenize(b): return tok(b['text'])\nrows = rows.map(tokenize, batched=True)", 13),
     ],
 )
@@ -102,6 +107,17 @@ GROUPED = "rows = rows.map(group_texts, batched=True)\n"
             "kept = []\nfor row in rows[:50]:\n if is_long(row): kept.append(row)\nrows = kept",
             ("only 50 rows", "--iters-per-epoch"),
         ),
+        (SPLIT + "rows = Encoded(train)", ("train_test_split", "--iters-per-epoch")),
+        (
+            "if is_new(): rows = load_dataset('other')\n"
+            "rows = rows.select(range(min(len(rows), 50))).filter(is_long)",
+            ("only 50 rows",),
+        ),
+        (
+            "(args,) = HfArgumentParser(TrainingArguments).parse_args_into_dataclasses()\n"
+            "args.learning_rate = 1e-4\nTrainer(model, args)\nraise SystemExit",
+            ("from the command line",),
+        ),
         ("rows = concatenate_datasets([rows, rows.map(flip)])", ("more than once",)),
         ("rows = load_dataset('some/name', streaming=True)['train']", ("streams",)),
     ],
@@ -122,6 +138,7 @@ def test_an_option_gives_what_is_unknown(plan):
         ("rows = concat([resample(read(), n_samples=9), more])", "resample (line 5)"),
         ("table = read(); rows = table[table.size > 9]", "--N is taken as the rows left"),
         ("rows = [{'q': q} for row in rows for q in row]", "--N is taken as the rows left"),
+        ("rows[:9].to_csv('a.csv'); rows = read_csv('a.csv')", "saves a table first"),
         ("rows = list(rows) * 2", "list(rows) * 2 (line 5)"),
         (
             "kept = []\nfor row in rows:\n kept.append(row)\n if len(kept) > 9: break\nrows = kept",
@@ -185,6 +202,8 @@ count = 0
 """
 UPDATE, TICK = "optimizer.step()", "scheduler.step()"
 EVERY_4 = f"if (i + 1) % 4 == 0:\n {UPDATE}"
+APEX = "from apex import amp\nmodel, optimizer = amp.initialize(model, optimizer)"
+LISTED = "kinds = []\nfor n in range(88): kinds.append(rows[n])\nw = [share[k] for k in kinds]"
 COUNTED = f"{UPDATE}\ncount += 1\n"
 
 
@@ -211,6 +230,12 @@ def each(**cases):
         first_batch_steps=(loop(f"if i % 4 == 0: {UPDATE}"), 12),
         leftover_carried=(loop(f"count += 1\nif count % 5 == 0: {UPDATE}"), 7),
         counted_from_one=(loop(f"if i % 4 == 0: {UPDATE}", over="enumerate(loader, 1)"), 9),
+        apex=(loop(setup=APEX), 39),
+        weighted=(loaded("rows, 8, sampler=WeightedRandomSampler(weights, 40)"), 15),
+        weighted_by_a_list=(
+            loaded("rows, 8, sampler=WeightedRandomSampler(w, len(w))", LISTED),
+            33,
+        ),
         scaler=(loop("scaler.step(optimizer)", setup="scaler = torch.amp.GradScaler()"), 39),
         limit=(loop(COUNTED + "if count >= 20: break", "if count >= 20: break"), 20),
         past_limit=(loop(COUNTED + "if count > 20: break", "if count > 20: break"), 21),
@@ -287,6 +312,14 @@ def test_place_of_the_tick(lrs, script, ticks):
         changed=(loop(after=TICK, setup="scheduler.gamma = 0.5"), "changes its scheduler"),
         set_by_hand=(loop(after="for g in optimizer.param_groups: g['lr'] /= 2"), "sets the LR"),
         updated=(loop(after="optimizer.param_groups[0].update(lr=0.1)"), "sets the LR"),
+        wrapped=(
+            loop(f"{UPDATE}\noptimizer.zero_grad()", setup="optimizer = own.noam(model)"),
+            "may set the LR",
+        ),
+        foreign=(
+            loop(after=TICK).replace("ExponentialLR(optimizer, 0.9)", "own.make(model)"),
+            "scheduler.step() steps is not followed",
+        ),
         groups_handed_on=(
             loop(after="import own; own.decay(optimizer.param_groups)"),
             "sets the LR",
@@ -295,6 +328,32 @@ def test_place_of_the_tick(lrs, script, ticks):
 )
 def test_curves_that_are_not_known(lrs, script, mention):
     lrs(script).refused("t.py", mention)
+
+
+def test_an_lr_set_by_hand_on_an_optimizer_that_a_branch_made(lrs):
+    made = "torch.optim.SGD(model.parameters(), lr=1.0)"
+    own = f"class Net:\n def build(self): return {made}\nnet = Net()\n"
+    by_hand = "for group in optimizer.param_groups: group['lr'] = 0.5 ** epoch"
+    script = loop(before=by_hand).replace("scheduler = ", "# ")
+    script = own + script.replace(
+        made, "(Wrapped(net).module if os.getenv('RANK') else net).build()"
+    )
+    assert lrs("import os, torch\n" + script) == [0.5 ** (step // 13) for step in range(39)]
+
+
+@pytest.mark.parametrize(
+    ("function", "start"),
+    [
+        ("min(1, max(0, (30 - t) / 10))", 20),
+        ("min(1, max(0, (90 - t) / 10))", None),
+        ("0.1 ** (t // 20)", None),
+    ],
+)
+def test_a_decay_starts_only_within_the_run_and_not_on_stairs(plan, function, start):
+    script = loop(
+        f"{UPDATE}\n{TICK}", setup=f"scheduler = LambdaLR(optimizer, lambda t: {function})"
+    )
+    assert plan(script.replace("scheduler = Exp", "# ")).json["decay_start"] == start
 
 
 def test_check_finds_a_scheduler_that_is_never_stepped(run, write):

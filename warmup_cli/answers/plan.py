@@ -86,11 +86,13 @@ def _only_steps_are_known(setup: Setup) -> bool:
 
 
 def _decay_start(scheduled: ScheduledRun) -> int | None:
-    """Of a schedule that holds its peak first."""
+    """Of a schedule that holds its peak first, and begins to fall within the run."""
     timeline = scheduled.timeline
     for held, falling in pairwise(timeline.curve.phases):
         if (held.name, falling.name) == (HOLD, DECAY) and falling.start - held.start > 1:
-            return timeline.clock.first_step(falling.start)
+            step = timeline.clock.first_step(falling.start)
+            may_be_stairs = timeline.curve.samples is not None and falling.floor is None
+            return None if may_be_stairs or step >= scheduled.run.total else step
     return None
 
 

@@ -113,6 +113,6 @@ class Timeline:
             raise ImpossibleRun(f"{self.name}: the LR grows until it overflows before step {last}")
 
     def require_whole_ticks(self, steps: Sequence[float]) -> None:
-        """Noise is seeded with the tick: draw it now for any step that may not be on one."""
-        if self.curve.noise and not isinstance(steps, range):
+        """Noise, and some curves, exist only at whole ticks: fail now for a step between two."""
+        if not isinstance(steps, range):
             self.lrs([step for step in steps if step % 1])

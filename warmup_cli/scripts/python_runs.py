@@ -6,6 +6,7 @@ from ..frameworks.accelerate import script as accelerate
 from ..frameworks.hf import script as hf
 from ..frameworks.lightning import script as lightning
 from ..frameworks.script import Asked, Gpus, ScriptedRun
+from ..frameworks.torch import apex
 from ..frameworks.torch import script as torch
 from ..sources.files import Files
 from ..sources.python.containers import entries
@@ -18,6 +19,7 @@ _MODELS = {
     **dict.fromkeys(("transformers", "trl", "unsloth", "sentence_transformers"), hf.model),
     **dict.fromkeys(("lightning", "pytorch_lightning"), lightning.model),
     "accelerate": accelerate.model,
+    "apex": apex.model,
 }
 
 
@@ -78,6 +80,12 @@ class Program:
     def parses_trainer_flags(self) -> bool:
         every = hf.trainings(self.machine)
         return any(training.arguments.is_from_command_line for _, training in every)
+
+    @property
+    def stops_before_training(self) -> bool:
+        """As one that waits for `--do_train`."""
+        stages = {training.stage for _, training in hf.trainings(self.machine)}
+        return stages == {hf.TAKEN}
 
     def why_no_run(self) -> str:
         return torch.why_no_loop(self.machine)

@@ -44,7 +44,8 @@ class ScriptFile:
     def runs(self, asked: Asked) -> list[ScriptedRun]:
         """At least one."""
         if self._program and (runs := self._program.runs(asked)):
-            if self._program.parses_trainer_flags and not any(map(_sets_a_value, runs)):
+            is_bare = self._program.stops_before_training or not any(map(_sets_a_value, runs))
+            if self._program.parses_trainer_flags and is_bare:
                 raise NoSetup(
                     f"{self._path} takes its training arguments from the command line; give the"
                     " script or the command that launches it"

@@ -48,8 +48,13 @@ _KEEP_THE_ROWS = frozenset(
 )
 _WRAP_THE_ROWS = frozenset(
     """TensorDataset from_pandas from_list from_dict tensor as_tensor from_numpy array asarray list
-    LongTensor FloatTensor Tensor DataFrame""".split()
+    LongTensor FloatTensor DoubleTensor Tensor DataFrame""".split()
 )
+_GIVE_A_TABLE = frozenset(
+    """read_csv read_parquet read_excel read_json DataFrame concat sample head select filter dropna
+    drop_duplicates""".split()
+)
+_OF_A_TOKENIZER = ("input_ids", "attention_mask")
 _REGROUPS = re.compile(r"group|pack|chunk|concat", re.IGNORECASE)
 _LONGEST = 60  # steps from a dataset back to its source
 
@@ -125,6 +130,8 @@ def _step_back(value: Value, part: object, solver: "Sized") -> _Step | None:
         return _of_call(value, value.arguments, part, solver)
     if part is not None or (isinstance(value.parent, Opaque) and value.parent.path):
         return None
+    if _names_columns(value) and _is_a_table(solver.chosen(value.parent), solver):
+        return _Step(value.parent)
     if isinstance(value.key, Cut):
         cut = Tuple(value.key.bounds)
         return _changed(
@@ -135,6 +142,31 @@ def _step_back(value: Value, part: object, solver: "Sized") -> _Step | None:
     if value.key in ("values", "iloc", ONE_FOR_EACH):
         return _Step(value.parent)
     return _Step(value.parent, value.key) if isinstance(value.key, str | int) else None
+
+
+def _names_columns(item: Opaque) -> bool:
+    """As in `table["text"]` or `table[["text", "label"]]`."""
+    node = item.site.node
+    if not isinstance(node, ast.Subscript):
+        return False
+    names = node.slice.elts if isinstance(node.slice, ast.List) else ()
+    is_list = bool(names) and all(isinstance(getattr(each, "value", 0), str) for each in names)
+    return is_list or isinstance(item.key, str)
+
+
+def _is_a_table(value: Value, solver: "Sized") -> bool:
+    """Whether a name picks a column of it, where of anything else it may pick a split."""
+    if not isinstance(value, Opaque) or value.parent is None:
+        return False
+    if value.arguments:
+        is_kept = value.called in _KEEP_THE_ROWS and value.receiver
+        return value.called in _GIVE_A_TABLE or bool(
+            is_kept and _is_a_table(solver.chosen(value.receiver or NONE), solver)
+        )
+    parent = solver.chosen(value.parent)
+    is_a_part = getattr(parent, "called", "") == "train_test_split"
+    is_narrowed = _names_columns(value) and not isinstance(value.key, str)
+    return isinstance(value.key, Cut) or is_a_part or is_narrowed
 
 
 def _by_appending(items: Carried, solver: "Sized") -> _Step | None:
@@ -187,10 +219,16 @@ def _of_call(value: Opaque, given: Arguments, part: object, solver: "Sized") -> 
         return _changed(
             first, lambda rows: _share(solver.value(lengths or NONE), part, rows), lengths, solver
         )
+    if part in _OF_A_TOKENIZER and first and "return_overflowing_tokens" not in given.keywords:
+        return _Step(first)
     if part is not None and not name.startswith("from_"):  # of those, a part is a column
         return None
     if name in _WRAP_THE_ROWS and first:
         return _Step(first)
+    if name == "WeightedRandomSampler" and (drawn := given.get(1, "num_samples")):
+        if counted := measured(drawn):
+            return _Step(counted)
+        return _changed(value, lambda rows: solver.value(drawn), drawn, solver)
     if name in ("select", "Subset") and (earlier := receiver if name == "select" else first):
         indices = given.get(0 if name == "select" else 1, "indices")
         count = _number_of(solver.chosen(indices or NONE))

@@ -14,7 +14,7 @@ from . import config as keys
 from .found import Found
 from .habits import Habits
 from .loaders import unprepared
-from .optimizers import arguments_of, has_own_schedule, is_given
+from .optimizers import arguments_of, has_own_schedule, is_given, is_optimizer, is_optimizer_like
 from .rehearsal import Performance, Rehearsal, Ticks, Unclear
 from .sizes import Sized
 
@@ -161,7 +161,21 @@ def read_schedule(found: Found, rehearsal: Rehearsal, optimizer: Opaque, habits:
             found.hide_schedule(events[0].site, f"{events[0].site.text} {unclear}")
     elif idle := made_schedulers(optimizer, solver):
         _never_stepped(found, idle[-1])
+    elif doubt := _hidden_scheduler(optimizer, solver):
+        found.hide_schedule(*doubt)
     return habits
+
+
+def _hidden_scheduler(optimizer: Opaque, solver: Sized) -> tuple[Site, str] | None:
+    """That no scheduler is seen to take the optimizer does not yet make its LR constant."""
+    if not is_optimizer(optimizer):
+        return optimizer.site, f"{optimizer.site.callee} is not followed, and may set the LR"
+    for call, event, _ in solver.calls():
+        if call.called in _TICKS and "sched" in event.site.callee.lower():
+            given = arguments_of(unprepared(call.receiver or call, solver)[0]).every()
+            if not any(is_optimizer_like(each, solver) for each in given):
+                return event.site, f"what {event.site.callee}() steps is not followed"
+    return None
 
 
 def _never_stepped(found: Found, scheduler: Opaque) -> None:

@@ -13,7 +13,17 @@ from typing import NamedTuple
 
 from ...sources.python.solving import NotKnown, remainder
 from ...sources.python.trace import Carried, Event, Guard, Kind, Loop, events_in
-from ...sources.python.values import Either, Formula, Opaque, Value, measured, parts, plain, within
+from ...sources.python.values import (
+    Either,
+    Formula,
+    Opaque,
+    Value,
+    arms,
+    measured,
+    parts,
+    plain,
+    within,
+)
 from ...sources.values import NOTHING
 from .sizes import Sized
 
@@ -313,7 +323,8 @@ class _Play:
 
 
 def _is_over_groups(loop: Loop) -> bool:
-    return isinstance(loop.source, Opaque) and loop.source.key == "param_groups"
+    sources = arms(loop.source) if loop.source else [None]
+    return all(isinstance(each, Opaque) and each.key == "param_groups" for each in sources)
 
 
 def _grows(symbol: Value, depth: int = 0) -> bool:

@@ -15,11 +15,13 @@ from ...sources.python.values import (
     Either,
     Formula,
     Instance,
+    Known,
     List,
     Mapped,
     Opaque,
     Tuple,
     Value,
+    arms,
     measured,
     parts,
     plain,
@@ -47,6 +49,7 @@ _MAY_CHANGE_ROWS = frozenset(_MAY_DROP_ROWS).union(
 )
 _LOADS = ("load_dataset", "load_from_disk")
 _JOINS = ("ConcatDataset", "concatenate_datasets")
+_SAVE_A_TABLE = ("to_csv", "to_json", "to_parquet", "save_to_disk")
 _FILTERS = ("filter", "dropna", "drop_duplicates")
 
 
@@ -102,7 +105,10 @@ def rows_of_run(lineage: Lineage, solver: "Sized") -> Rows:
     if (most := _most_rows_before(filtered, solver)) and most < (solver.asked.samples or 0):
         by = f"{_name_of(filtered)}, which is made from only {most:,} rows,"
         return Rows(filtered.site.place, by, is_hidden=True)
-    rows = Rows(note=_note_on_other_changes(lineage, solver))
+    if split := _split_not_followed(lineage, solver):
+        by = f"{split.called}, whose rows are not followed to the training,"
+        return Rows(split.site.place, by, is_hidden=True)
+    rows = Rows(note=_note_on_other_changes(lineage, solver) or _note_on_own_file(lineage, solver))
     if not lineage.changes or (samples := solver.asked.samples) is None:
         return rows
     last = lineage.changes[0][0].site.place
@@ -116,6 +122,9 @@ def rows_of_run(lineage: Lineage, solver: "Sized") -> Rows:
 
 def _most_rows_before(filtered: Value, solver: "Sized") -> int | None:
     """A cap that comes before a filter. A larger N cannot be the rows that the filter leaves."""
+    if isinstance(filtered, Either):
+        each = [_most_rows_before(solver.chosen(arm), solver) for arm in arms(filtered)]
+        return None if None in each else max(filter(None, each), default=None)
     earlier = filtered.loop.source if isinstance(filtered, Carried) else None
     if isinstance(filtered, Opaque) and filtered.called in _FILTERS:
         earlier = filtered.receiver
@@ -123,13 +132,36 @@ def _most_rows_before(filtered: Value, solver: "Sized") -> int | None:
         earlier = filtered.parent
     if earlier is None:
         return None
-    lineage = lineage_of(earlier, solver)
-    if not lineage.changes:
-        return _most_rows_before(lineage.source[0], solver)
-    try:
-        return int(lineage.rows(lambda: LIMIT))
-    except (NotKnown, TypeError, ValueError, LookupError, ArithmeticError):
+    trial = solver.twin()
+    trial.asked, trial.every_length = solver.asked._replace(samples=LIMIT), LIMIT
+    trial.dataset = lineage = lineage_of(earlier, trial)
+    return trial.rows_left() if lineage.changes else _most_rows_before(lineage.source[0], solver)
+
+
+def _first_other_change(lineage: Lineage, solver: "Sized") -> Value | None:
+    """The last thing done to the rows that may change their number, and was not worked out."""
+    applied = [change for change, _ in lineage.changes]
+    earlier = (each for each in _origins(lineage.source[0], solver) if each not in applied)
+    return next(filter(_may_change_rows, earlier), None)
+
+
+def _split_not_followed(lineage: Lineage, solver: "Sized") -> Opaque | None:
+    """Where the script states a split's size, the user expects it to be taken off N."""
+    split = _first_other_change(lineage, solver)
+    if not isinstance(split, Opaque) or not split.arguments or split.called != "train_test_split":
         return None
+    sizes = (split.arguments.keywords.get(name) for name in ("test_size", "train_size"))
+    return split if any(isinstance(solver.setting(size), int | float) for size in sizes) else None
+
+
+def _note_on_own_file(lineage: Lineage, solver: "Sized") -> str:
+    source, has_written = lineage.source[0], False
+    for call, _, _ in solver.calls():
+        if call is source and has_written:
+            where = _as_text(solver.where(source.site))
+            return f"the script saves a table first; {{N}} is taken as the rows loaded at {where}"
+        has_written = has_written or call.called in _SAVE_A_TABLE
+    return ""
 
 
 def _is_iterable_dataset(dataset: Instance) -> bool:
@@ -165,6 +197,8 @@ def _note_on_other_changes(lineage: Lineage, solver: "Sized") -> str:
     name = source.called if isinstance(source, Opaque) else ""
     if name in _LOADS and isinstance(source, Opaque) and not source.stored:
         return ""
+    if isinstance(source, Known):  # a range, which fixes the rows whatever N is
+        return ""
     applied = [change for change, _ in lineage.changes]
     others = (
         call
@@ -173,12 +207,15 @@ def _note_on_other_changes(lineage: Lineage, solver: "Sized") -> str:
         and call not in applied
         and call.called_path != "builtins.filter"
     )
-    earlier = (each for each in _origins(source, solver) if each not in applied)
-    other = next(filter(_may_change_rows, earlier), None) or next(others, None)
+    other = _first_other_change(lineage, solver) or next(others, None)
     if isinstance(source, Carried) and may_end_early(source.loop, solver):
         return "the loop that gathers the rows may stop early, so {N} is taken as the rows gathered"
     if other is None:
         return ""
     where = other.site.place.beside(solver.machine.file)
     unknown = f"how many rows {_name_of(other)} ({where}) leaves is not known"
-    return unknown.replace("{", "{{").replace("}", "}}") + ", so {N} is taken as the rows left"
+    return _as_text(unknown) + ", so {N} is taken as the rows left"
+
+
+def _as_text(words: str) -> str:
+    return words.replace("{", "{{").replace("}", "}}")

@@ -108,10 +108,10 @@ class Sized(Solver):
         raise NotKnown(value)
 
     def length(self, value: Value) -> Any:
-        if self.every_length:
-            return self.every_length
         if not isinstance(value, Opaque | Instance) and self.truth(value) is not None:
             return super().length(value)
+        if self.every_length:
+            return self.every_length
         if value is self.loader and self.batches:
             return self.batches
         if loader := loader_of(value, self):

@@ -9,6 +9,7 @@ from .calls import call
 from .containers import (
     Cut,
     entries,
+    frozen,
     item,
     items_of,
     new_dict,
@@ -31,6 +32,7 @@ from .values import (
     Function,
     Instance,
     Known,
+    List,
     Opaque,
     Scope,
     Tuple,
@@ -261,9 +263,10 @@ def _comprehension(
                 gather(others)
 
         if items is None or len(items) > _MOST_UNROLLED:
-            unknown.append(source)
+            unknown.append(frozen(machine, source) if isinstance(source, List) else source)
             machine.loop(source, lambda loop: one_round(element_of(machine, source, loop)))
-        for element in () if unknown[-1:] == [source] else items or ():
+            return
+        for element in items:
             one_round(element)
 
     outer, scope = machine.scope, Scope(machine.now(), machine.scope, machine.unit)
