@@ -157,7 +157,7 @@ def test_noise_is_drawn_early_only_between_steps(steps, drawn):
     assert ticks == drawn
 
 
-def test_without_noise_no_lr_is_worked_out_early():
+def test_only_steps_between_ticks_are_worked_out_early():
     ticks = []
-    laid(Phase("hold", 0, ticks.append)).require_whole_ticks([0.5])
-    assert ticks == []
+    laid(Phase("hold", 0, ticks.append)).require_whole_ticks([0, 0.5, 1])
+    assert ticks == [0.5]

@@ -113,17 +113,20 @@ GROUPED = "rows = rows.map(group_texts, batched=True)\n"
             "rows = rows.select(range(min(len(rows), 50))).filter(is_long)",
             ("only 50 rows",),
         ),
-        (
-            "(args,) = HfArgumentParser(TrainingArguments).parse_args_into_dataclasses()\n"
-            "args.learning_rate = 1e-4\nTrainer(model, args)\nraise SystemExit",
-            ("from the command line",),
-        ),
         ("rows = concatenate_datasets([rows, rows.map(flip)])", ("more than once",)),
         ("rows = load_dataset('some/name', streaming=True)['train']", ("streams",)),
     ],
 )
 def test_unknowns(plan, code, mentions):
     plan(HF.format(code)).refused("t.py", *mentions)
+
+
+def test_a_script_that_trains_only_with_flags_needs_its_launch(plan):
+    parsed = "(args,) = HfArgumentParser(TrainingArguments).parse_args_into_dataclasses()\n"
+    script = HF.format(f"{parsed}args.learning_rate = 1e-4")
+    assert plan(script).json["lr"] == 1e-4
+    guarded = script.replace(".train()", "\nif args.do_train: trainer.train()")
+    plan(guarded.replace("\nTrainer(", "\ntrainer = Trainer(")).refused("from the command line")
 
 
 def test_an_option_gives_what_is_unknown(plan):

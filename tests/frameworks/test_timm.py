@@ -206,3 +206,9 @@ def test_noise_is_in_shares_of_the_run(run, write, keys, span):
     clock = "1000, t_in_epochs=False" if "sched_on_updates" in keys else "100"
     call = f"CosineLRScheduler({clock}, noise_range_t={span}, noise_pct=0.67, noise_seed=42)"
     assert lrs(config) == lrs(f"--B 100 --E 100 --lr 1 --warmup 0 --sched 'timm.{call}'")
+
+
+def test_a_bad_value_that_the_plan_does_not_need_does_not_stop_its_explanation(run, write):
+    write("c.yaml", "lr_base_size: 0.5\nlearning_rate: 0.1")
+    result = run("plan c.yaml --steps 100 --explain")
+    assert (result.code, "Formulas" in result.out) == (0, True)

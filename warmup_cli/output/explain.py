@@ -9,6 +9,7 @@ from typing import Any
 
 from ..answers.plan import plan_of
 from ..core.counts import Sizes
+from ..core.errors import InputError
 from ..core.exact import plain
 from ..core.warmup import AUTO, LONG_RUN, MOST_AUTO_STEPS, Duration, Measure
 from ..frameworks.run import DEFAULT_LR, Run, trainer_of
@@ -61,7 +62,10 @@ def _inputs(setup: Setup) -> Iterator[tuple[str, str, str]]:
     for field in OPTIONS.values():
         if field is Fields.sched:
             continue
-        value = trainer_of(settings).name if field is Fields.trainer else settings.known(field)
+        try:
+            value = trainer_of(settings).name if field is Fields.trainer else settings.known(field)
+        except InputError:  # a bad value that the answer did not need
+            continue
         if not settings.given(field) or value is None:
             if field in assumed:
                 yield settings.option(field), _spelled(assumed[field]), "assumed"
