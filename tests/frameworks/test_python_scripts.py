@@ -309,6 +309,16 @@ def test_place_of_the_tick(lrs, script, ticks):
     each(
         never=(loop(), "never stepped"),
         twice=(loop(f"{UPDATE}\n{TICK}", TICK), "pattern"),
+        shifted_by_the_epochs_length=(
+            loop(f"if ((epoch + 1) * len(loader) + i) % 2 == 0: {UPDATE}\n{TICK}"),
+            "pattern",
+        ),
+        by_hand_from_the_batches=(
+            TORCH.replace("scheduler = ", "# ")
+            + f"for i in range(40):\n if (i + 1) % 2 == 0:\n  {UPDATE}\n"
+            "  for group in optimizer.param_groups: group['lr'] = 1 / (3 + i)",
+            "pattern",
+        ),
         some_epochs=(loop(EVERY_4, f"if epoch % 4 == 0: {TICK}"), "epoch % 4"),
         remade=(loop(f"{UPDATE}\n{TICK}", before="scheduler = StepLR(optimizer, 2)"), "anew"),
         idle_warmup=(loop(after=TICK, setup="warm = LinearLR(optimizer, 0.1)"), "LinearLR"),

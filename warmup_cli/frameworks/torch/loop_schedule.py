@@ -208,7 +208,18 @@ def _played_clock(
     rehearsal: Rehearsal, ticks: Ticks, habits: Habits, start: float | None = None
 ) -> tuple[Clock, Performance]:
     """`start` is the count that stands for tick 0, where no scheduler counts from 0 by itself."""
-    batches = 3 * rehearsal.period - 1
+    # An epoch with leftover batches and one without: a clock may fit only one of them by chance.
+    sizes = (3 * rehearsal.period - 1, 4 * rehearsal.period)
+    played = {batches: _performance(rehearsal, batches, ticks, start) for batches in sizes}
+    for clocks in zip(*(_clocks(rehearsal, habits, batches) for batches in sizes), strict=True):
+        if all(map(_fits, clocks, played.values())):
+            return clocks[0], played[sizes[0]]
+    raise Unclear("comes in a pattern that is not known here")
+
+
+def _performance(
+    rehearsal: Rehearsal, batches: int, ticks: Ticks, start: float | None
+) -> Performance:
     performances = rehearsal.play(len(rehearsal.nest), batches, ticks)
     if len(performances) != 1:
         raise Unclear("runs under a condition that only run time decides")
@@ -217,7 +228,7 @@ def _played_clock(
         early, later = performance.updates_before_told, performance.ticks
         ticked = (*[0] * early, *(tick - start for tick in later[early:]))
         performance = performance._replace(ticks=ticked)
-    return _clock_of(performance, rehearsal, habits, batches), performance
+    return performance
 
 
 def _read_clock(
@@ -239,19 +250,18 @@ def _read_clock(
     )
 
 
-def _clock_of(
-    performance: Performance, rehearsal: Rehearsal, habits: Habits, batches: int
-) -> Clock:
+def _clocks(rehearsal: Rehearsal, habits: Habits, batches: int) -> list[Clock]:
     """An offset of 1 is a tick before the first step, and one of -1 a tick that lags."""
     period = rehearsal.period
     per_epoch = habits.per_epoch.apply(Sizes(iters=batches, accum=period))
     intervals = ("step", "epoch")[: len(rehearsal.nest)]
-    clocks = [
+    return [
         *(CLOCKS[name](1, per_epoch, offset) for offset in (0, 1, -1) for name in intervals),
         *(BatchClock(period, per_epoch, offset, batches) for offset in (0, 1)),
         CLOCKS["fraction"](1, per_epoch),
     ]
-    for clock in clocks if performance.was_stepped else ():
-        if all(abs(clock.tick(step) - tick) < 1e-9 for step, tick in enumerate(performance.ticks)):
-            return clock
-    raise Unclear("comes in a pattern that is not known here")
+
+
+def _fits(clock: Clock, performance: Performance) -> bool:
+    gaps = (abs(clock.tick(step) - tick) for step, tick in enumerate(performance.ticks))
+    return performance.was_stepped and all(gap < 1e-9 for gap in gaps)
