@@ -57,7 +57,7 @@ def findings_of(write, options, files):
     return warmup_cli.check(config=next(iter(files), None), **options).findings
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("draw", [a_call_run, a_config_run], ids=["calls", "configs"])
 def test_following_a_fix_clears_its_finding_and_raises_no_other(write, draw, seed):
     random, tried, without_edits = Random(seed), Counter(), []

@@ -265,6 +265,12 @@ def test_steps_of_a_loop(plan, script, steps):
         limit_by_index=(loop(f"{UPDATE}\nif i * len(x) > 50: break"), "ends early"),
         limit_in_each_epoch=(loop(f"{UPDATE}\nif i == 5: break"), "ends early"),
         halved_limit=(loop(EVERY_4.replace("4", "2") + "\nif i >= 16: break"), "ends early"),
+        limit_on_the_index_of_carried_steps=(
+            loop(f"count += 1\nif count % 2 == 0: {UPDATE}\nif i >= 2: break").replace(
+                "(3)", "(1)"
+            ),
+            "ends early",
+        ),
         short_batch_ends=(loop(f"if x.shape[0] != 8: break\n{UPDATE}"), "ends early"),
         short_batch_skipped=(loop(f"if len(x) < 8: continue\n{UPDATE}"), "len(x) < 8"),
         random_skip=(loop(f"if random.random() < 0.5: continue\n{UPDATE}"), "random"),

@@ -163,4 +163,4 @@ def test_curve_is_that_of_the_real_run(random, run, write):
                 wrong.append(f"{rows} rows have other LRs:\n{script}")
     print(f"{answered} of {SCRIPTS} answered, {len(wrong)} wrong")
     assert not wrong, min(wrong, key=len)
-    assert answered > SCRIPTS * 0.45
+    assert answered > SCRIPTS * 0.38

@@ -136,7 +136,9 @@ def _steps_past_limit(
     if past in ({-1}, {0}, {1}):
         return past.pop()
     # A break from the inner loop alone ends the run only if it comes in the last epoch.
-    if has_two_levels and (past := excess(2, 6, tried=(7, 8, 9, 10))) in ({0}, {1}):
+    if has_two_levels:
+        past = excess(2, 6, tried=(7, 8, 9, 10)) | excess(3, 6, tried=(13, 14))
+    if has_two_levels and past in ({0}, {1}):
         solver = found.solver
         batches = solver.setting(Formula(len, [solver.loader])) if solver.loader else None
         accum, epochs = found.data.get(keys.ACCUM.name, 1), found.data.get(keys.EPOCHS.name)
