@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from ..core.clock import Clock
 from ..core.timeline import Span, Timeline
-from ..core.warmup import smooth_warmup
 from ..planning.resuming import Checkpoint
 from ..planning.scheduled import ScheduledRun
 from ..settings.fields import Fields
@@ -15,6 +14,7 @@ from ..sources.values import Origin
 from ..wording import percent, rounded
 from .parameters import warmup_edits
 from .rule import Rule
+from .warmup import usual_warmup
 
 _LARGEST_STEP = 0.1  # of the peak
 
@@ -58,7 +58,7 @@ def _smoother(scheduled: ScheduledRun, checkpoint: Checkpoint) -> Iterator[Fix]:
     share, left = checkpoint.lr / checkpoint.past.peak, total - step
     anew = (
         f"start a new run of {left:,} steps from its weights, with a warmup of about"
-        f" {max(1, min(smooth_warmup(left), left // 10)):,}"
+        f" {max(1, usual_warmup(left)):,}"
     )
     if not checkpoint.has_scheduler:
         yield advise(

@@ -25,6 +25,10 @@ def _dominates(warmup: float, total: float) -> bool:
     return warmup * 5 > total
 
 
+def usual_warmup(total: int) -> int:
+    return min(smooth_warmup(total), total // 10)
+
+
 def exceeds_run(scheduled: ScheduledRun, spans: list[Span]) -> Problem | None:
     total, warmup, timeline = scheduled.run.total, scheduled.warmup, scheduled.timeline
     if warmup < total:
@@ -94,7 +98,7 @@ def _shorter_warmup(scheduled: ScheduledRun) -> Iterator[Fix]:
             otherwise = str(tick_each(scheduled, "step"))
             if scheduled.warmup >= total:
                 yield from by_step  # the warmup was surely meant in steps
-    usual = min(smooth_warmup(total), total // 10)
+    usual = usual_warmup(total)
     for steps in dict.fromkeys((usual, usual // 3, usual // 10, usual // 100, 1, 0)):
         if edits := warmup_edits(scheduled, steps):
             yield use(*edits, why=why, otherwise=otherwise)

@@ -9,14 +9,21 @@ from ..settings.layers import Given, Layer
 from ..settings.naming import Naming
 from ..settings.remarks import Problem, advise, overridden
 from ..sources.source import Source
-from ..sources.values import FLAGS, Origin, Unknown, Via
+from ..sources.values import Origin, Unknown, Via
 from ..wording import shown
 from .others import other_framework, sign_of
 from .parallelism import divide_world
 from .recipe import ConfigReader, Recipe
 from .registry import config_readers, readers_of_one_syntax
 from .rows import prefer_batches
-from .spellings import Lookalike, Speller, sets_a_run, suggested_options, unread_lookalikes
+from .spellings import (
+    Lookalike,
+    Speller,
+    seems_to_mean,
+    sets_a_run,
+    suggested_options,
+    unread_lookalikes,
+)
 
 if TYPE_CHECKING:
     from .script import Script
@@ -81,12 +88,9 @@ def read_edited(recipe: Layer, changes: Iterable[tuple[Origin, object]], option:
 def _refusal(source: Source, option: Naming, what: str) -> NotRead:
     edits, unclear = suggested_options(source, option)
     if edits:
-        joint = " " if option.syntax is FLAGS else ", "
-        meant = joint.join(map(str, edits))
         rest = f", and what {' and '.join(unclear[:4])} mean" if unclear else ""
         return (NotRead if sets_a_run(edits, option) else NoSetup)(
-            f"{source.path} {what}; it seems to mean {meant}. If so, give those instead of the"
-            f" file{rest}"
+            f"{source.path} {what}; {seems_to_mean(edits, option)}{rest}"
         )
     known = ", ".join(reader.framework for reader in (*config_readers(), *readers_of_one_syntax()))
     return NoSetup(f"{source.path} {what}. Configs are read for {known}")

@@ -13,6 +13,7 @@ from ..settings.naming import Naming
 from ..settings.quantities import choice, literal
 from ..settings.remarks import Edit
 from ..sources.source import Source
+from ..sources.values import FLAGS
 from ..wording import nearest
 
 # In the order in which a suggested command gives them.
@@ -101,6 +102,11 @@ def suggested_options(source: Source, option: Naming) -> tuple[list[Edit], list[
             seen[each.field][_as_option(each)] = each.key[:60]
     edits = [Edit(option.origin(field), *keys) for field, keys in seen.items() if len(keys) == 1]
     return edits, [key for keys in seen.values() if len(keys) > 1 for key in keys.values()]
+
+
+def seems_to_mean(suggested: Iterable[Edit], option: Naming) -> str:
+    meant = (" " if option.syntax is FLAGS else ", ").join(map(str, suggested))
+    return f"it seems to mean {meant}. If so, give those instead of the file"
 
 
 def sets_a_run(suggested: Iterable[Edit], option: Naming) -> bool:

@@ -12,14 +12,14 @@ from ..frameworks.reading import bears_out, recognise
 from ..frameworks.recipe import ConfigReader
 from ..frameworks.registry import named_scripts, reader_of
 from ..frameworks.script import Asked, Rows, Script, ScriptedRun
-from ..frameworks.spellings import sets_a_run, suggested_options
+from ..frameworks.spellings import seems_to_mean, sets_a_run, suggested_options
 from ..settings.fields import Fields
 from ..settings.naming import Naming
 from ..settings.remarks import Edit, Problem, Remark
 from ..sources.files import Files
 from ..sources.flags import why_unknown
 from ..sources.shell.words import Command, known, spelled
-from ..sources.values import FLAGS, Unknown
+from ..sources.values import Unknown
 from .command_keys import CommandKeys, NamedScriptKeys
 from .launchers import Launch
 from .lost_flags import broken_command
@@ -244,15 +244,8 @@ class Launched:
         if (gpus := self._launch.gpus) and gpus.is_launched and isinstance(gpus.number, int):
             launched = Edit(option.origin(Fields.world_size), gpus.number)
             edits = [*(edit for edit in edits if edit.origin != launched.origin), launched]
-        meant = (" " if option.syntax is FLAGS else ", ").join(map(str, edits))
-        raise NotRead(
-            f"{place}: {why}"
-            + (
-                f"; it seems to mean {meant}. If so, give those instead of the file"
-                if edits
-                else ""
-            )
-        )
+        hint = f"; {seems_to_mean(edits, option)}" if edits else ""
+        raise NotRead(f"{place}: {why}{hint}")
 
     def _missing_file(self) -> str:
         return f"{spelled(self._launch.program, gap='...')[:60] or 'its program'} is not here"

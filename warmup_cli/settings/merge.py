@@ -143,7 +143,8 @@ class Settings(Fields):
         for field in dict.fromkeys(each.field for each in self._adjustments):
             self.known(field)
             notes += self._adjusted.get(field, ())
-        return notes + [each for each in self._remarks(with_notes=True) if isinstance(each, str)]
+        notes += (each for each in self._remarks(with_notes=True) if isinstance(each, str))
+        return list(dict.fromkeys(notes))
 
     def problems(self) -> list[Problem]:
         return [each for each in self._remarks(with_notes=False) if isinstance(each, Problem)]

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -73,12 +73,7 @@ class Files:
         return path in self._documents or path in self._data or os.path.isfile(path)
 
     def find(self, name: str, beside: Path, folder: str = "") -> Path | None:
-        """Trainers look in the working directory, which is often a folder above the config.
-
-        `folder` is one that a script has changed to from there.
-        """
-        folders = (Path(), *beside.parents, *beside.absolute().parents)
-        paths = (start / within / name for within in {folder: 0, "": 0} for start in folders)
+        paths = places_to_look(name, beside, folder)
         return next((Path(os.path.normpath(path)) for path in paths if self.exists(path)), None)
 
     def with_document(self, path: Path, document: Document) -> "Files":
@@ -113,6 +108,15 @@ class Files:
         if not isinstance(document.data, dict):
             raise InputError(document.only_hjson or f"{path} holds no `key: value` settings")
         return document
+
+
+def places_to_look(name: str, beside: Path, folder: str = "") -> Iterator[Path]:
+    """Trainers look in the working directory, which is often a folder above the config.
+
+    `folder` is one that a script has changed to from there.
+    """
+    starts = (Path(), *beside.parents, *beside.absolute().parents)
+    return (start / within / name for within in {folder: 0, "": 0} for start in starts)
 
 
 def read_bytes(path: Path, limit: int) -> bytes:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from ...core.errors import InputError, Missing
 from ...settings.quantities import count, count_or_zero, flag, rate_or_zero, word
+from ...sources.files import places_to_look
 from ...sources.folders import names_in
 from ...sources.source import Source
 from ...sources.values import Origin, Via
@@ -86,10 +87,7 @@ def _linked(source: Source) -> Source:
 
 def _of_folders(source: Source, key: str) -> list[Subset]:
     name = _read(source, key, word, "")
-    starts = (Path(), *source.path.parents, *source.path.absolute().parents)
-    paths = (
-        start / within / name for within in (_folder_of_command(source), "") for start in starts
-    )
+    paths = places_to_look(name, source.path, _folder_of_command(source))
     folder = next((path for path in paths if names_in(path) is not None), None)
     if folder is None:
         raise Missing(f"{key} {shown(name)}, whose folders give the repeats and are not here,")

@@ -78,13 +78,12 @@ def _variable_end(counted: Formula) -> Value:
 
 def _start_afresh(found: Found, counted: Formula) -> None:
     """A first epoch that only a checkpoint may change is that of the whole run."""
-    note = "the loop may resume; the plan is of the whole run"
     for part in within(counted.operands[0]) if counted.operands[1:] else ():
         if isinstance(part, Either) and found.solver.truth(part) is None:
             known = {arm.value for arm in arms(part) if isinstance(arm, Known)}
             if known in ({0}, {1}):
                 found.solver.given[part] = known.pop()
-                found.remarks += [] if note in found.remarks else [note]
+                found.remarks.append("the loop may resume; the plan is of the whole run")
 
 
 def _read_exits(found: Found, rehearsal: Rehearsal, rule: Rule) -> None:

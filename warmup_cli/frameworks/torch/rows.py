@@ -105,10 +105,12 @@ def rows_of_run(lineage: Lineage, solver: "Sized") -> Rows:
     if (most := _most_rows_before(filtered, solver)) and most < (solver.asked.samples or 0):
         by = f"{_name_of(filtered)}, which is made from only {most:,} rows,"
         return Rows(filtered.site.place, by, is_hidden=True)
-    if split := _split_not_followed(lineage, solver):
-        by = f"{split.called}, whose rows are not followed to the training,"
-        return Rows(split.site.place, by, is_hidden=True)
-    rows = Rows(note=_note_on_other_changes(lineage, solver) or _note_on_own_file(lineage, solver))
+    other = _first_other_change(lineage, solver)
+    if other and _is_split_of_stated_size(other, solver):
+        by = f"{_name_of(other)}, whose rows are not followed to the training,"
+        return Rows(other.site.place, by, is_hidden=True)
+    note = _note_on_other_changes(lineage, other, solver) or _note_on_own_file(lineage, solver)
+    rows = Rows(note=note)
     if not lineage.changes or (samples := solver.asked.samples) is None:
         return rows
     last = lineage.changes[0][0].site.place
@@ -145,13 +147,12 @@ def _first_other_change(lineage: Lineage, solver: "Sized") -> Value | None:
     return next(filter(_may_change_rows, earlier), None)
 
 
-def _split_not_followed(lineage: Lineage, solver: "Sized") -> Opaque | None:
+def _is_split_of_stated_size(split: Value, solver: "Sized") -> bool:
     """Where the script states a split's size, the user expects it to be taken off N."""
-    split = _first_other_change(lineage, solver)
     if not isinstance(split, Opaque) or not split.arguments or split.called != "train_test_split":
-        return None
+        return False
     sizes = (split.arguments.keywords.get(name) for name in ("test_size", "train_size"))
-    return split if any(isinstance(solver.setting(size), int | float) for size in sizes) else None
+    return any(isinstance(solver.setting(size), int | float) for size in sizes)
 
 
 def _note_on_own_file(lineage: Lineage, solver: "Sized") -> str:
@@ -192,7 +193,7 @@ def _may_change_rows(value: Value) -> bool:
     return is_masked or isinstance(value.key, Cut) or value.called in _MAY_CHANGE_ROWS
 
 
-def _note_on_other_changes(lineage: Lineage, solver: "Sized") -> str:
+def _note_on_other_changes(lineage: Lineage, other: Value | None, solver: "Sized") -> str:
     source, _ = lineage.source
     name = source.called if isinstance(source, Opaque) else ""
     if name in _LOADS and isinstance(source, Opaque) and not source.stored:
@@ -207,13 +208,12 @@ def _note_on_other_changes(lineage: Lineage, solver: "Sized") -> str:
         and call not in applied
         and call.called_path != "builtins.filter"
     )
-    other = _first_other_change(lineage, solver) or next(others, None)
+    other = other or next(others, None)
     if isinstance(source, Carried) and may_end_early(source.loop, solver):
         return "the loop that gathers the rows may stop early, so {N} is taken as the rows gathered"
     if other is None:
         return ""
-    where = other.site.place.beside(solver.machine.file)
-    unknown = f"how many rows {_name_of(other)} ({where}) leaves is not known"
+    unknown = f"how many rows {_name_of(other)} ({solver.where(other.site)}) leaves is not known"
     return _as_text(unknown) + ", so {N} is taken as the rows left"
 
 
