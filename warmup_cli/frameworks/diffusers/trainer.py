@@ -33,7 +33,7 @@ SHAPING = {
 TRAINERS = (
     Trainer(
         "diffusers",
-        note="An Accelerate loop: the scheduler ticks W times a step. Most of the example scripts"
+        note="An Accelerate loop: the scheduler moves W times a step. Most of the example scripts"
         " multiply its warmup and length by W.",
         syntax=FLAGS,
         flags=FLAGS,

@@ -138,8 +138,8 @@ def _read_warmup(recipe: Recipe) -> None:
 
     def on_processes(settings: Settings) -> list[str]:
         world = settings.world_size or 1
-        said = f"{WARMUP.name} counts ticks, {world} to a step: {stated} lasts {stated / world:.6g}"
-        return [f"{said} steps"] if world > 1 else []
+        said = f"{WARMUP.name} counts the scheduler's moves, {world} to a step"
+        return [f"{said}: {stated} lasts {stated / world:.6g} steps"] if world > 1 else []
 
     origin = recipe.source.origin(WARMUP.name, Unit.SHARE_OF_LENGTH if is_share else Unit.TICKS)
     recipe.set(Fields.warmup, Derived(duration) if stated else NO_WARMUP, origin)

@@ -45,7 +45,7 @@ WARMUP = Key(
 TRAINERS = (
     Trainer(
         "kohya",
-        note="An Accelerate loop: the scheduler ticks W times a step. Its length is multiplied by"
+        note="An Accelerate loop: the scheduler moves W times a step. Its length is multiplied by"
         " W, but a whole lr_warmup_steps is not.",
         syntax=TOML,
         flags=FLAGS,
